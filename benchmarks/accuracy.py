@@ -17,8 +17,8 @@ from sklearn.preprocessing import StandardScaler
 
 import blend
 from benchmarks.common import SHARED
-from blend.methods.table import METHODS
-from blend.study.choice import choose
+from blend.analysis.choice import choose
+from blend.methods.registry import METHODS
 
 
 def ensemble_weights(scores, ng):

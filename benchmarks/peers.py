@@ -15,9 +15,9 @@ from sklearn.metrics import auc, roc_auc_score, roc_curve
 import blend
 from benchmarks.accuracy import ensemble_weights
 from benchmarks.common import parts, timed
-from blend.methods.table import METHODS
+from blend.analysis.evaluate import paired_tests
+from blend.methods.registry import METHODS
 from blend.roc.curve import Curve
-from blend.study.evaluate import paired_tests
 
 
 def grid(data, method):

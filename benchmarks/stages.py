@@ -4,9 +4,9 @@ import pandas as pd
 
 import blend
 from benchmarks.common import SHARED, timed
+from blend.analysis import stages
 from blend.roc.goals import Goal
-from blend.study import stages
-from blend.views import words
+from blend.views import sentences, tables
 
 
 def studies():
@@ -32,4 +32,4 @@ def main():
             lambda d=data, c=chosen, t=test: stages.train(d, blend.Settings(stages=c), t), 1
         )
         result = trained.at(Goal())
-        yield f"{name}, {seconds:.0f} s. {words.pays(result)[1]}", result.table()
+        yield f"{name}, {seconds:.0f} s. {sentences.pays(result)}", tables.stages(result)

@@ -7,25 +7,36 @@ from blend.errors import InputError
 from blend.version import __version__
 
 if TYPE_CHECKING:
-    from blend.api import apply, compare, evaluate, export, fit, load_for, open_rule, report, verify
+    from blend.api import (
+        apply,
+        catches,
+        compare,
+        evaluate,
+        export,
+        findings,
+        fit,
+        load,
+        load_for,
+        open_rule,
+        report,
+        search,
+        stages,
+        verify,
+        without,
+    )
     from blend.data.examples import example
-    from blend.data.load import load
     from blend.data.simulate import SimulatedModel, Simulation, simulate
-    from blend.methods.settings import Aim, Axis, Settings, Stages
-    from blend.roc.goals import Line
-    from blend.study.findings import findings
-    from blend.study.search import search
+    from blend.study.choices import Aim, Axis, Line, Settings, Stages
+    from blend.study.value import Study
 
 __all__ = [
     "Aim", "Axis", "InputError", "Line", "Settings", "SimulatedModel", "Simulation", "Stages",
-    "__version__", "apply", "compare", "evaluate", "example", "export", "findings", "fit", "load",
-    "load_for", "open_rule", "report", "search", "simulate", "verify",
+    "Study", "__version__", "apply", "catches", "compare", "evaluate", "example", "export",
+    "findings", "fit", "load", "load_for", "open_rule", "report", "search", "simulate", "stages",
+    "verify", "without",
 ]  # fmt: skip
 
-_HOMES = (
-    "data.load", "data.simulate", "data.examples", "methods.settings", "study.findings", "api",
-    "study.search",
-)  # fmt: skip
+_HOMES = ("data.simulate", "data.examples", "api", "study.choices")
 
 
 def __getattr__(name: str) -> Any:

@@ -1,145 +1,185 @@
-"""The public functions. They take the command line's words, and the commands call them."""
+"""The public functions. They take the command line's words, and do the same work on a study.
 
-from collections.abc import Collection, Iterable, Sequence
-from pathlib import Path
-from typing import Any, Literal, TypedDict, Unpack
+Wherever one takes `data`, that is a dataset, a study, a DataFrame, or the path of files or of a
+study. Given a study, it takes from there what it is not told. `study=` names a study file in which
+to record the work, as `--study` does.
+"""
 
-import pandas as pd
+from typing import Any, TypeVar, Unpack
 
-from blend.data.dataset import Dataset
-from blend.data.load import File, load
-from blend.errors import InputError
-from blend.methods.settings import Settings
-from blend.roc.goals import Goal, Line
-from blend.rules.rule import Rule, Spec
-from blend.study import compare as comparing
-from blend.study import evaluate as evaluating
-from blend.study import fitting
-from blend.study import verify as verifying
-from blend.study.proving import fit_to_spec
+from blend.analysis.comparing import Comparison
+from blend.analysis.contributions import Catches, Losses
+from blend.analysis.evaluate import Evaluation
+from blend.analysis.search import Search
+from blend.analysis.stages import TwoStages
+from blend.data.dataset import Dataset, Finding
+from blend.signoff.making import MadeRule
+from blend.signoff.verify import Applied, Verification
+from blend.study import sources, work
+from blend.study.asking import Goals, Limits, known
+from blend.study.choices import Line, Rule, Settings
+from blend.study.sources import Data, Record, RuleLike
+from blend.study.sources import open_rule as open_rule
+from blend.study.value import Study, findings_of
 from blend.workers import Progress, quiet
 
-RuleLike = Rule | fitting.Fitted | str | Path
+Result = TypeVar("Result")
 
 
-class Limits(TypedDict, total=False):
-    max_escape: float | None
-    max_overkill: float | None
-    confidence: float | None
+def load(source: Data = (), **options: Any) -> Dataset:
+    """Read files of scores, a DataFrame or a study. Options are needed only where there is doubt.
+
+    The keywords are the command line's data options: `label`, `ng`, `id`, `group`, `defect_type`,
+    `scores`, `lower_is_ng`, `features`, `where`, `ok_file`, `ng_file`, `ng_if_name_contains`,
+    `model`, `combine`, `encoding`, `sheet` and `decimal`. An empty name, as in `group=""`, means
+    that there is none. Bad input raises `InputError`. See docs/input-files.md.
+    """
+    return sources.study_of(source, **options).data
 
 
-class Goals(Limits, total=False):
-    goal: Literal["youden", "f1", "cost"] | None
-    threshold: float | None
-    line: Line | None
+def load_for(rule: RuleLike, source: Data, **options: Any) -> Dataset:
+    """`load` for a rule: just its columns, read as its own files were. Options come first."""
+    return sources.lot_for(open_rule(rule), source, **options).batch.parts
 
 
-def _known(given: Iterable[str], names: Collection[str]) -> None:
-    """A misspelt limit must not pass for no limit."""
-    if unknown := set(given) - set(names):
-        raise TypeError(f"Unknown option {min(unknown)!r}. The options are {list(names)}.")
+def findings(data: Data) -> tuple[Finding, ...]:
+    """What is valid but doubtful in the data."""
+    return findings_of(sources.study_of(data).main)
 
 
-def _goal(given: Goals) -> Goal | None:
-    _known(given, Goals.__annotations__)
-    confidence, goals = given.get("confidence"), []
-    if (threshold := given.get("threshold")) is not None:
-        goals.append(Goal("threshold", threshold))
-    if (limit := given.get("max_escape")) is not None:
-        goals.append(Goal("escape", limit, confidence))
-    if (limit := given.get("max_overkill")) is not None:
-        goals.append(Goal("overkill", limit, confidence))
-    if (kind := given.get("goal")) is not None:
-        if kind not in ("youden", "f1", "cost"):
-            raise InputError(f"There is no goal {kind!r}. The goals are youden, f1 and cost.")
-        goals.append(Goal(kind, line=given.get("line") if kind == "cost" else None))
-    if len(goals) > 1:
-        raise InputError(
-            f"One threshold cannot follow both “{goals[0].name}” and “{goals[1].name}”. Give one "
-            "goal; fit and verify also take both limits together."
-        )
-    return goals[0] if goals else None
+def _recorded(done: tuple[Study, Result], record: Record) -> Result:
+    if record is not None:
+        done[0].save(record)
+    return done[1]
 
 
-def _spec(given: Limits, stored: Spec | None = None) -> Spec:
-    def value(name: str) -> Any:
-        return getattr(stored or Spec(), name) if given.get(name) is None else given.get(name)
-
-    return Spec(value("max_escape"), value("max_overkill"), value("confidence"))
-
-
-def open_rule(rule: RuleLike) -> Rule:
-    if isinstance(rule, fitting.Fitted):
-        return rule.rule
-    return rule if isinstance(rule, Rule) else Rule.open(rule)
+def _prepared(
+    data: Data, settings: Settings | None, test: Data | None, goals: Goals, record: Record
+) -> Study:
+    study = sources.study_of(data, record)
+    batch = None if test is None else sources.later(test, study.layout, keep=record is not None)
+    return work.prepared(study, settings, batch, goals)
 
 
-def load_for(
-    rule: RuleLike, source: File | Sequence[File] | pd.DataFrame, **options: Any
-) -> Dataset:
-    """`load`, taking from the files just the columns that the rule reads."""
-    rule = open_rule(rule)
-    features = [name for name in rule.columns if name in rule.features]
-    scores = options.pop("scores", None) or [n for n in rule.columns if n not in rule.features]
-    return load(source, **{**options, "scores": scores, "features": features})
-
-
-def evaluate(data: Dataset, **goal: Unpack[Goals]) -> evaluating.Evaluation:
+def evaluate(data: Data, *, study: Record = None, **goal: Unpack[Goals]) -> Evaluation:
     """Each model alone. A limit holds in the sample, unless a confidence is given."""
-    return evaluating.evaluate(data, _goal(goal))
+    return _recorded(work.evaluate(sources.study_of(data, study), goal), study)
+
+
+def search(
+    data: Data,
+    method: str,
+    settings: Settings | None = None,
+    progress: Progress = quiet,
+    *,
+    study: Record = None,
+) -> Search:
+    """One method's candidates, on all parts. These figures flatter; `compare` holds parts out."""
+    return _recorded(work.search(sources.study_of(data, study), method, settings, progress), study)
 
 
 def compare(
-    data: Dataset,
-    settings: Settings = Settings(),
+    data: Data,
+    settings: Settings | None = None,
     *,
-    test: Dataset | None = None,
+    test: Data | None = None,
     progress: Progress = quiet,
+    study: Record = None,
     **goal: Unpack[Goals],
-) -> comparing.Comparison:
+) -> Comparison:
     """Every model and method on held-out parts, and the one to use."""
-    return comparing.compare(data, settings, _goal(goal) or Goal(), test=test, progress=progress)
+    return _recorded(work.compare(_prepared(data, settings, test, goal, study), progress), study)
+
+
+def catches(
+    data: Data,
+    settings: Settings | None = None,
+    *,
+    test: Data | None = None,
+    progress: Progress = quiet,
+    study: Record = None,
+    **goal: Unpack[Goals],
+) -> Catches:
+    """Which model catches which NG parts, each at the overkill of the rule that `compare` picks."""
+    return _recorded(work.catches(_prepared(data, settings, test, goal, study), progress), study)
+
+
+def without(
+    data: Data,
+    method: str | None = None,
+    settings: Settings | None = None,
+    *,
+    test: Data | None = None,
+    progress: Progress = quiet,
+    study: Record = None,
+) -> Losses:
+    """The held-out AUC that a method, by default the recommended one, loses without each model."""
+    prepared = _prepared(data, settings, test, {}, study)
+    return _recorded(work.without(prepared, method, progress), study)
+
+
+def stages(
+    data: Data,
+    settings: Settings | None = None,
+    *,
+    test: Data | None = None,
+    progress: Progress = quiet,
+    study: Record = None,
+    **goal: Unpack[Goals],
+) -> TwoStages:
+    """Two stages on held-out parts, beside stage one alone and the same learner as one stage."""
+    return _recorded(
+        work.stages(_prepared(data, None, test, goal, study), settings, progress), study
+    )
 
 
 def fit(
-    data: Dataset,
-    method: str = comparing.AUTO,
-    settings: Settings = Settings(),
+    data: Data,
+    method: str | None = None,
+    settings: Settings | None = None,
     *,
     review: bool = False,
     tried: int = 1,
     progress: Progress = quiet,
+    study: Record = None,
     **goal: Unpack[Goals],
-) -> fitting.Fitted:
-    """A rule. With a limit, its threshold comes with a verdict, at 95% confidence by default."""
-    spec = _spec(goal)
-    chosen = _goal({**goal, "max_overkill": None} if spec.limits == 2 else goal)
-    if review and spec.limits < 2:
-        raise InputError("A review band needs both limits (--max-escape and --max-overkill).")
-    if spec.limits:
-        return fit_to_spec(
-            data, method, settings, spec, review=review, tried=tried, progress=progress
-        )
-    return fitting.fit(data, method, settings, chosen, progress)
+) -> MadeRule:
+    """A rule, by the method "auto" unless one is named. With a limit, it comes with a verdict.
+
+    Given a study and nothing else, it gives the rule that the study is signing off.
+    """
+    opened = sources.study_of(data, study)
+    return _recorded(work.fit(opened, method, settings, goal, review, tried, progress), study)
 
 
-def _parts(rule: Rule, data: Dataset | File | pd.DataFrame, *, labelled: bool = True) -> Dataset:
-    return data if isinstance(data, Dataset) else load_for(rule, data, labelled=labelled)
+def _record_lot(rule: Rule, lot: sources.Lot, limits: Limits, record: Record) -> None:
+    if record is not None:
+        work.with_lot(rule, rule.method, lot, limits).save(record)
 
 
-def apply(rule: RuleLike, data: Dataset | File | pd.DataFrame) -> verifying.Applied:
+def apply(rule: RuleLike, data: Data, *, study: Record = None) -> Applied:
     """A score and a verdict for every part, in input order."""
     rule = open_rule(rule)
-    return verifying.apply(rule, _parts(rule, data, labelled=False))
+    result = work.apply(rule, lot := sources.lot_for(rule, data, study, labelled=False))
+    _record_lot(rule, lot, {}, study)
+    return result
+
+
+def _verified(
+    rule: RuleLike, data: Data, limits: Limits, record: Record, *, own: bool
+) -> tuple[Verification, sources.Lot]:
+    rule = open_rule(rule)
+    known(limits, Limits.__annotations__)
+    result = work.verify(rule, lot := sources.lot_for(rule, data, record), limits, own=own)
+    _record_lot(rule, lot, limits, record)
+    return result, lot
 
 
 def verify(
-    rule: RuleLike, data: Dataset | File | pd.DataFrame, **limits: Unpack[Limits]
-) -> verifying.Verification:
+    rule: RuleLike, data: Data, *, study: Record = None, **limits: Unpack[Limits]
+) -> Verification:
     """A frozen rule on new labelled parts, against its own limits unless others are given."""
-    rule = open_rule(rule)
-    _known(limits, Limits.__annotations__)
-    return verifying.verify(rule, _parts(rule, data), _spec(limits, rule.spec))
+    return _verified(rule, data, limits, study, own=False)[0]
 
 
 def export(rule: RuleLike, target: str) -> bytes:
@@ -151,15 +191,15 @@ def export(rule: RuleLike, target: str) -> bytes:
 
 def report(
     rule: RuleLike,
-    data: Dataset,
+    data: Data,
     *,
     line: Line | None = None,
     command: str | None = None,
+    study: Record = None,
     **limits: Unpack[Limits],
 ) -> str:
     """The sign-off report, as one self-contained HTML page."""
     from blend.views.report import report as page
 
-    rule = open_rule(rule)
-    _known(limits, Limits.__annotations__)
-    return page(verifying.verify(rule, data, _spec(limits, rule.spec), own=True), line, command)
+    result, lot = _verified(rule, data, limits, study, own=True)
+    return page(result, line or lot.line, command)

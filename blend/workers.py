@@ -7,18 +7,20 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
+from blend.text import Message
+
 Item = TypeVar("Item")
 Out = TypeVar("Out")
 
 # Told the share of the work that is done, and what is under way. It may raise to abandon the work.
-Progress = Callable[[float, str], None]
+Progress = Callable[[float, Message], None]
 
 CORES = min(8, os.cpu_count() or 1)
 _PREFIX = "blend-worker"
 _pool = ThreadPoolExecutor(CORES, _PREFIX)
 
 
-def quiet(_done: float, _doing: str) -> None:
+def quiet(_done: float, _doing: Message) -> None:
     """The progress of work that nobody watches."""
 
 

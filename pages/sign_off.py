@@ -4,90 +4,72 @@ from functools import partial
 
 import streamlit as st
 
-from blend.roc.curve import Curve
-from blend.rules.formulas import ranking
-from blend.study import fitting
-from blend.study.proving import limits_of, narrowest_band
-from blend.study.verify import verify
-from blend.ui import deliver, factory, linked, loaded, navigation, next_lot, rules, signing, widgets
-from blend.ui.state import kept
-from blend.views import words
+from blend.data.dataset import Dataset
+from blend.study import approval
+from blend.text import text
+from blend.ui import navigation
+from blend.ui.components import controls, header, linked_view, rule_actions
+from blend.ui.components.display import row, say, watched
+from blend.ui.desk import desk
+from blend.ui.sign_off import evidence_tabs, inputs_row, next_lot, verdict_box
+from blend.views import formula_text, sentences
 
-space = navigation.start()
-data = space.data
-loaded.header()
+study = navigation.start()
+header.show(study)
 
-with widgets.row():
-    source = signing.source()
-    recipe = signing.recipe(data) if source == signing.PROVE else None
-    spec, review = signing.specification()
-if review and spec.limits < 2:
-    widgets.say("A review band needs both limits. Until then, the rule has one threshold.", "note")
-    review = False
-
-if recipe is not None:
-    loaded.need_labels("line", both=False)
-    rule = signing.proven(data, recipe, spec, review)
-else:
-    rule = signing.existing(source, spec)
-    if missing := [name for name in rule.columns if name not in data.columns]:
-        widgets.say(
-            f"The rule reads {words.listed(missing)}, which the loaded data lacks.", "warning"
-        )
-    elif data.ng is None:
-        next_lot.verdicts(rule, data)
-    if missing or data.ng is None:
-        next_lot.panel(rule, spec, None)
-        st.stop()
-
-formula = rule.formula
-curve = space.cached(
-    "curve", formula, lambda: Curve.of(ranking(formula, data.columns), data.labels)
-)
-if review and recipe is None:
-    band = narrowest_band(curve, limits_of(spec))
-    rule = fitting.moved(rule, [data], band, "the narrowest band in this sample")
-subject = formula, rule.passes_below, rule.threshold, review
-rule = signing.as_moved(rule, subject, data)
-thresholds = [rule.passes_below, rule.threshold][not review and rule.review_from is None :]
-
-signed = partial(verify, rule, data, spec, own=True)
-result = space.cached("signed", (rule.seal, rule.proof, rule.goal, spec), signed)
+proving = study.choices.rule == "prove"
+with row():
+    inputs_row.rule_source(study)
+    if proving:
+        inputs_row.method(study)
+    inputs_row.specification(study)
 with st.container():
-    next_lot.banner(result)
-    if source == rules.BROUGHT and result.status != "met":
-        widgets.say(
-            f"To prove it, add new parts under Next lot, or choose “{signing.PROVE}”.", "quiet"
+    inputs_row.rule_file(study)
+    if study.choices.review and not approval.reviewing(study):
+        say(text("sign.band_needs_limits"), "note")
+if proving:
+    header.need_labels(study, "line", both=False)
+
+desk().amend(study, study := watched(partial(approval.proved, study)))
+if (signed := approval.signed(study)) is None:
+    st.stop()
+rule, result = signed.rule, signed.verification
+
+with st.container():
+    verdict_box.banner(signed.verdict, result.findings if result else ())
+    if not isinstance(signed.parts, Dataset):
+        say(sentences.joined(str(signed.parts), text("sign.add_parts")), "quiet")
+    elif signed.made_with is not None:
+        say(text("sign.made_with", verdict=sentences.verdict(signed.made_with)[0]), "quiet")
+    elif not proving and signed.verdict.status == "not shown":
+        say(text("sign.how_to_prove"), "quiet")
+    say(formula_text.rule(rule), "formula")
+with row():
+    if result is not None:
+        verdict_box.report_button(text("sign.report"), "report.html", study, result)
+    rule_actions.save(lambda: rule)
+    if signed.moved:
+        back = controls.does(lambda now: now.editing(move=None))
+        controls.button("back", text("sign.back"), back, icon=":material/undo:")
+with st.container():
+    if result is not None:
+        name = text("sign.score", n=len(result.data))
+        linked_view.show(
+            study, signed.dial(result.data), name, signed.with_thresholds, line=study.choices.line
         )
-    widgets.say(words.rule(rule), "formula")
-actions, picture = widgets.row(), st.container()
+    elif isinstance(signed.parts, Dataset):
+        next_lot.verdicts(study, rule, signed.parts, "verdicts")
 
-names = ["On the line", "Defect types and lots", "Escapes and overkill", "Next lot", "Export"]
-plant, breakdown, mistakes, fresh, export = widgets.tabs("sign-off tabs", names)
-with plant:
-    line = signing.line()
-    label = "These are my line's figures: put them in the report"
-    reported = line if st.checkbox(label, **kept("stated", False, lasting=True)) else None
-with actions:
-    deliver.report_button("Download the report", "report.html", rule, data, spec, reported)
-    rules.save(lambda: rule)
-    linked.undo_button("Undo my move", subject)
-with picture:
-    name, moved = f"Score, on all {len(data):,} parts", partial(signing.move, subject)
-    linked.view(formula, curve, name, thresholds, rule.goal, line=line, moved=moved)
-
-if plant.open and data.n_ok and data.n_ng:
-    with plant:
-        factory.on_the_line(result, curve, line, lambda threshold: moved([threshold]))
-elif breakdown.open:
-    with breakdown:
-        factory.breakdown(result)
-elif mistakes.open:
-    with mistakes:
-        rules.mistakes(data, result.scores, rule.threshold, rule.passes_below)
-elif fresh.open:
-    with fresh:
-        next_lot.panel(rule, spec, reported)
-elif export.open:
-    with export:
-        deliver.exports(rule)
+on_parts = ["line", "breakdown", "mistakes"] if result else []
+tab, tabs = controls.tabs("sign_tab", [*on_parts, "lot", "export"])
+with tabs[tab]:
+    if tab == "export":
+        evidence_tabs.exports(study, rule)
+    elif tab == "lot" or result is None:
+        next_lot.show(study, rule)
+    elif tab == "line":
+        evidence_tabs.on_the_line(signed, result)
+    elif tab == "breakdown":
+        evidence_tabs.breakdown(result)
+    else:
+        rule_actions.mistakes(signed.judged(result))

@@ -1,92 +1,48 @@
 """One model: where should its threshold go?"""
 
-import pandas as pd
 import streamlit as st
 
-from blend.methods.scale import as_is
-from blend.methods.settings import Settings
-from blend.roc.delong import auc_interval
-from blend.rules.formulas import Sum
-from blend.study import evaluate
-from blend.ui import linked, loaded, navigation, rules, widgets
-from blend.ui.browser import chart
-from blend.ui.state import kept
-from blend.views import curves as figures
-from blend.views import evidence, words
-from blend.views.style import brief
+from blend.study import one_model
+from blend.text import text
+from blend.ui import navigation
+from blend.ui.components import controls, goal_box, header, linked_view, rule_actions
+from blend.ui.components.display import row, say
+from blend.ui.threshold import all_models
+from blend.views import sentences
 
-space = navigation.start()
-data = space.data
-loaded.header()
-loaded.need_labels("a", both=False)
+study = navigation.start()
+data = study.data
+header.show(study)
+header.need_labels(study, "a", both=False)
 if not data.models:
-    loaded.dead_end(
-        "There are features but no scores. The Two stages page trains on features.", "a"
-    )
+    header.dead_end(text("threshold.no_scores"), "a")
 
-curves = loaded.curves()
-with widgets.row():
-    best = next(iter(curves))
-    model = st.selectbox(
-        "Model",
-        data.models,
-        format_func=brief,
-        help="One score column.",
-        width=240,
-        **kept("model", best, data.models),
-    )
-    goal = linked.choose_goal(data)
-    linked.undo_button("Back to the goal", model)
+model = one_model.model(study)
+with row():
+    controls.select("control.model", data.models, model, controls.chooses("model"), 26, width=240)
+    goal_box.show(study)
+    draft = one_model.draft(study)
+    if draft.by_hand:
+        back = controls.does(lambda now: one_model.with_threshold(now, model, None))
+        controls.button("back", text("control.back_to_goal"), back, icon=":material/undo:")
 
-curve, name = curves[model], words.score_name(data, model)
-(threshold,) = linked.view(model, curve, name, [curve.threshold(goal)], goal.name)
-if model not in linked.moves():
-    linked.limit_caveat(goal, curve.counts(threshold))
-with st.container(horizontal=True, vertical_alignment="center"):
-    interval = space.cached("interval", model, lambda: auc_interval(curve))
-    st.text(
-        f"AUC {words.auc(curve.auc, interval)}",
-        help="The share of (NG, OK) pairs that are ranked rightly, with DeLong's interval.",
-        width="stretch",
-    )
-    how = "set by hand" if model in linked.moves() else goal.name
-    rules.offer(
-        rules.Draft("single", Settings(model=model), Sum((as_is(data, model),)), threshold, how)
-    )
-
-mistakes, overlay, precision = widgets.tabs(
-    "threshold tabs", ["Escapes and overkill", "All models", "Precision and recall"]
+curve = one_model.curves(study)[model]
+linked_view.show(
+    study, draft.dial(curve), model, lambda now, own: one_model.with_threshold(now, model, own[0])
 )
-if mistakes.open:
-    with mistakes:
-        rules.mistakes(data, data.oriented(model), threshold)
-elif not (data.n_ok and data.n_ng):
-    widgets.say("These curves need both OK and NG parts.", "note")
-elif overlay.open:
-    left, right = overlay.columns(2)
-    with left:
-        chart(figures.roc(curves), "overlay", "ROC curves of all models")
-    with right:
-        hint = "The partial AUC counts only this much overkill. 0.5 is chance, and 1 is perfect."
-        limit = widgets.rate("Partial AUC up to, %", "partial limit", 0.1, hint) or 0.1
-        rows = [
-            (each, found.auc, ends.low, ends.high, found.partial_auc(limit))
-            for each, found in curves.items()
-            for ends in [auc_interval(found)]
-        ]
-        widgets.table(
-            pd.DataFrame(rows, columns=["model", "AUC", "95% from", "to", "partial AUC"]), 4
-        )
-        with st.spinner("Testing each pair…"):
-            pairs = space.cached("pairs", None, lambda: evaluate.paired_tests(data))
-        if pairs:
-            widgets.say(
-                "Paired DeLong tests: a small p means that two AUCs really differ.", "quiet"
-            )
-            widgets.table(evidence.pairs_table(pairs), 4)
-else:
-    with precision:
-        widgets.say(
-            "Precision depends on this sample's share of NG parts, not the line's.", "quiet"
-        )
-        chart(figures.precision_recall(curves), "precision", "Precision-recall curves")
+linked_view.limit_caveat(draft)
+with row("center"):
+    auc = sentences.auc(curve.auc, one_model.interval(study, model))
+    st.text(text("threshold.auc", auc=auc), help=text("threshold.auc_help"), width="stretch")
+    rule_actions.offer(draft)
+
+tab, tabs = controls.tabs("threshold_tab", ["mistakes", "models", "precision"])
+with tabs[tab]:
+    if tab == "mistakes":
+        rule_actions.mistakes(draft.judged)
+    elif not (data.n_ok and data.n_ng):
+        say(text("threshold.one_class"), "note")
+    elif tab == "models":
+        all_models.overlay(study)
+    else:
+        all_models.precision(study)

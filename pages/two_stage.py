@@ -1,145 +1,63 @@
 """Catch nearly everything, then remove the false alarms."""
 
-from dataclasses import replace
 from functools import partial
-from typing import Any
 
-import pandas as pd
 import streamlit as st
 
-from blend.methods.settings import Settings
-from blend.methods.table import METHODS
-from blend.study import stages
-from blend.ui import linked, loaded, navigation, options, rules, staging, widgets
-from blend.ui.browser import chart
-from blend.ui.state import kept
-from blend.views import stages as figures
-from blend.views import words
+from blend.study import second_stage
+from blend.text import text
+from blend.ui import navigation
+from blend.ui.components import (
+    goal_box,
+    header,
+    linked_view,
+    rule_actions,
+    settings_form,
+    test_file,
+)
+from blend.ui.components.browser import chart
+from blend.ui.components.display import row, say, table, watched
+from blend.ui.two_stage import stage_choices, stage_tabs
+from blend.views import sentences, stage_figures, tables
 
-space = navigation.start()
-data, method = space.data, METHODS["two-stage"]
-loaded.header()
+study = navigation.start()
+data = study.data
+header.show(study)
 if len(data.models) < 2 and not data.features:
-    with st.expander("More examples"):
-        staging.examples()
-    loaded.dead_end(
-        "Stage two needs something more to look at: features, or a second model's scores.", "dust"
-    )
-loaded.need_labels("dust")
+    with st.expander(text("stages.more_examples")):
+        stage_choices.examples()
+    header.dead_end(text("stages.nothing"), "dust")
+header.need_labels(study, "dust")
 
-with (controls := widgets.row()):
-    choices = st.container(horizontal=True, vertical_alignment="bottom", width="content")
-    goal = linked.choose_goal(data)
-    with st.popover("Inputs"):
-        inputs, seed, test = staging.inputs(data), options.seed(), options.test_file()
-    with st.popover("Examples"):
-        staging.examples()
-with choices:
-    settings = staging.settings(data, Settings(seed=seed))
-settings = replace(settings, stages=replace(settings.stages, inputs=inputs))
+with row():
+    stage_choices.show(study)
+    goal_box.show(study)
+    with st.popover(text("stages.inputs_menu")):
+        stage_choices.inputs(study)
+        settings_form.seed(study)
+        test_file.uploader()
+    with st.popover(text("source.examples")):
+        stage_choices.examples()
+    stage_choices.back(study)
+test_file.show(study)
 
-key = settings, test
-with controls:
-    linked.undo_button("Back to the goal", key, staging.first_stage(settings))
-trained = widgets.computed(
-    "stages", key, lambda progress: stages.train(data, settings, test, progress)
-)
-moved = linked.moves().get(key)
-result = space.cached("stages at", (key, goal, moved), lambda: trained.at(goal, moved))
-parts = trained.held_out
-
-widgets.say(words.overturned(result), "lead")
-good, verdict = words.pays(result)
-widgets.say(
-    f"{verdict} All figures are held out, on {trained.held_out_on}.", "good" if good else "warning"
-)
-for note in trained.fit.notes:
-    widgets.say(note, "note")
-if moved:
-    widgets.say(
-        "You picked these thresholds on the held-out parts, so the figures now flatter a little.",
-        "note",
-    )
-else:
-    linked.limit_caveat(goal, result.after)
+result = watched(partial(second_stage.result, study))
+draft = second_stage.draft(study)
+with st.container():
+    say(sentences.overturned(result), "lead")
+    held_out = text("stages.held_out", on=result.trained.held_out_on)
+    say(sentences.joined(sentences.pays(result), held_out), "good" if result.pays else "warning")
+    for note in result.trained.fit.notes:
+        say(note, "note")
+    if draft.by_hand:
+        say(text("stages.picked"), "note")
+    linked_view.limit_caveat(draft, result.after)
 
 left, right = st.columns([5, 6])
 with left:
-    chart(figures.flow(result), "flow", "Parts flowing through both stages")
+    chart(stage_figures.flow(result), "flow", text("stages.flow"))
 with right:
-    widgets.table(result.table().drop(columns=["precision", "accuracy"]), 3)
-    with widgets.row():
-        how = "set by hand" if moved else trained.fit.goal_name(goal)
-        rules.offer(rules.Draft(method.name, settings, result.gate, result.threshold, how))
-
-names = ["Before and after", "Overturned parts", "Both thresholds", "Stage one's threshold"]
-counts, overturned, both, first = widgets.tabs("stage tabs", names)
-if counts.open:
-    sides = (
-        (f"Stage one alone, at {words.number(result.gate.threshold)}", result.before),
-        (f"Both stages, with stage two at {words.number(result.threshold)}", result.after),
-    )
-    for column, (title, found) in zip(counts.columns(2), sides, strict=True):
-        with column:
-            widgets.say(f"{title}: accuracy {words.percent(found.accuracy)}.", "quiet")
-            widgets.table(figures.matrix(found))
-            widgets.table(figures.classification(found), 3)
-elif overturned.open:
-    for column, rightly in zip(overturned.columns(2), (True, False), strict=True):
-        rows = result.overturned(rightly=rightly)
-        scores = {"stage one": trained.scores[0][rows], "stage two": trained.scores[1][rows]}
-        listed = pd.DataFrame({"part": parts.ids.take(rows), **scores})
-        with column:
-            title = "Rightly: false alarms removed" if rightly else "Wrongly: NG parts let through"
-            widgets.say(f"{title} ({len(rows):,})", "quiet")
-            if (gallery := figures.gallery(parts, rows)) is not None:
-                chart(gallery, f"gallery_{rightly}", "The overturned parts as pictures")
-            widgets.table(listed, height=220 if len(rows) > 5 else "content")
-            widgets.download_table(
-                "Download", f"overturned-{'rightly' if rightly else 'wrongly'}.csv", listed.copy
-            )
-    if len(drivers := result.drivers()):
-        with overturned:
-            widgets.say("What made stage two overturn them", "quiet")
-            chart(figures.drivers(drivers), "drivers", "The features that drove stage two")
-elif both.open:
-    with both:
-        surface = space.cached("surface", key, trained.surface)
-        with widgets.row():
-            shows = ["F1", "Overkill at an escape limit"]
-            by_f1 = (
-                st.selectbox(
-                    "Colour by", shows, width=250, **kept("colour by", shows[0], lasting=True)
-                )
-                == "F1"
-            )
-            limit = (
-                None
-                if by_f1
-                else widgets.rate(
-                    "Escapes at most, %",
-                    "surface limit",
-                    0.03,
-                    "Of both stages, as seen in this sample.",
-                )
-            )
-
-        def clicked(cell: Any) -> None:
-            linked.move(key, (float(surface[0][int(cell[0])]), float(surface[1][int(cell[1])])))
-
-        chart(
-            figures.surface(surface, result, limit), "surface", "Both stages' thresholds", clicked
-        )
-        widgets.say("Click a cell to set both thresholds. Nothing is trained again.", "quiet")
-elif settings.stages.classic:
-    widgets.say("The classic recipe fixes this threshold at 0.3.", "note")
-elif (alone := trained.fit.first) is not None:
-    with first:
-        subject = staging.first_stage(settings)
-        curve = space.cached("curve", subject, partial(alone.curve, data))
-        how = "set by hand" if subject in linked.moves() else "the recall target"
-        linked.view(
-            subject, curve, "Stage one", [trained.fit.parameters[0]], how,
-            moved=lambda values: linked.move(subject, values[0]),
-        )  # fmt: skip
-        widgets.say("Moving it trains stage two again, on the new alarms.", "quiet")
+    table(tables.stages(result), 3)
+    with row():
+        rule_actions.offer(draft)
+stage_tabs.show(study, result)

@@ -1,3 +1,4 @@
+import json
 import os
 import shutil
 from pathlib import Path
@@ -14,6 +15,40 @@ ROOT = Path(__file__).parent.parent
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def own_data_folder(tmp_path_factory):
+    """No test, and no server that it starts, touches the user's saved studies."""
+    os.environ["BLEND_DATA_DIR"] = str(tmp_path_factory.mktemp("data folder"))
+
+
+@pytest.fixture
+def run(capsys, tmp_path, monkeypatch):
+    """Runs a command in a folder that holds two lots, and gives its code, output and errors."""
+    # Numba must not be loaded before the settings above are made.
+    from made import line
+
+    from blend.cli import main
+    from blend.views.downloads import csv_bytes
+
+    monkeypatch.chdir(tmp_path)
+    for seed, name in enumerate(("lot1.csv", "lot2.csv")):
+        (tmp_path / name).write_bytes(csv_bytes(line(seed, 400, 300).table()))
+
+    def command(words):
+        try:
+            code = main(words.split() if isinstance(words, str) else [str(word) for word in words])
+        except SystemExit as stop:
+            code = stop.code
+        out, err = capsys.readouterr()
+        return (
+            code,
+            json.loads(out, parse_constant=pytest.fail) if "--json" in words and out else out,
+            err,
+        )
+
+    return command
 
 
 def lacking(reason):

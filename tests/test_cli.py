@@ -1,104 +1,78 @@
-import json
 import subprocess
 import sys
 
 import pandas as pd
 import pytest
-from made import line
 
-from blend.cli import main
-from blend.methods.table import METHODS
-from blend.views.downloads import csv_bytes
+from blend.methods.registry import METHODS
 
 
-@pytest.fixture
-def blend(capsys, tmp_path, monkeypatch):
-    """Runs a command in a folder that holds two lots, and gives its code, output and errors."""
-    monkeypatch.chdir(tmp_path)
-    for seed, name in enumerate(("lot1.csv", "lot2.csv")):
-        (tmp_path / name).write_bytes(csv_bytes(line(seed, 400, 300).table()))
-
-    def run(words):
-        try:
-            code = main(words.split() if isinstance(words, str) else [str(word) for word in words])
-        except SystemExit as stop:
-            code = stop.code
-        out, err = capsys.readouterr()
-        return (
-            code,
-            json.loads(out, parse_constant=pytest.fail) if "--json" in words and out else out,
-            err,
-        )
-
-    return run
-
-
-def test_evaluate_and_search_give_example_b(blend, shared):
-    code, found, err = blend(["evaluate", shared / "two_models.csv", "--json"])
+def test_evaluate_and_search_give_example_b(run, shared):
+    code, found, err = run(["evaluate", shared / "two_models.csv", "--json"])
     assert (code, found["n_ok"], found["n_ng"]) == (0, 25, 25) and "Only 25 NG parts" in err
     assert [model["auc"] for model in found["models"]] == [0.6096, 0.6864]
     assert {"name", "auc_low", "auc_high", "threshold", "tp", "fn", "fp", "tn"} <= set(
         found["models"][0]
     )
     assert {"a", "b", "z", "p"} <= set(found["pairs"][0])
-    found = blend(["search", shared / "two_models.csv", "--method", "power", "--json"])[1]
+    found = run(["search", shared / "two_models.csv", "--method", "power", "--json"])[1]
     assert (found["auc"], found["parameters"], len(found["candidates"])) == (
         0.9952,
         [2.0, 1.8],
         900,
     )
-    assert "0.9872 at (0.5, 0.6); 51 cells tie" in blend("search --example b --method linear")[1]
-    assert "0.9816" in blend("evaluate --example a")[1]
+    assert "0.9872 at (0.5, 0.6); 51 cells tie" in run("search --example b --method linear")[1]
+    assert "0.9816" in run("evaluate --example a")[1]
 
 
 @pytest.mark.parametrize("method", METHODS)
-def test_each_method_searches_fits_and_applies(blend, method):
-    assert blend(f"search lot1.csv --method {method} --json")[1]["auc"] > 0.6
-    assert "AUC 0." in blend(f"search lot1.csv --method {method}")[1]
-    fitted = blend(f"fit lot1.csv --method {method} --out rule.json --json")[1]
-    assert blend("apply rule.json lot1.csv --out out.csv")[0] == 0
+def test_each_method_searches_fits_and_applies(run, method):
+    assert run(f"search lot1.csv --method {method} --json")[1]["auc"] > 0.6
+    assert "AUC 0." in run(f"search lot1.csv --method {method}")[1]
+    fitted = run(f"fit lot1.csv --method {method} --out rule.json --json")[1]
+    assert run("apply rule.json lot1.csv --out out.csv")[0] == 0
     verdicts, parts = pd.read_csv("out.csv"), pd.read_csv("lot1.csv")
     assert list(verdicts) == ["id", "score", "verdict"] and verdicts["id"].equals(parts["id"])
     assert (verdicts["verdict"] == "NG").sum() == fitted["tp"] + fitted["fp"]
 
 
-def test_from_compare_to_report(blend, tmp_path):
-    compared = blend("compare lot1.csv --json")[1]
+def test_from_compare_to_report(run, tmp_path):
+    compared = run("compare lot1.csv --json")[1]
     assert compared["recommended"] in [row["name"] for row in compared["methods"]]
-    assert "Held out on the 700 test parts" in blend("compare lot1.csv --test lot2.csv")[1]
-    assert blend("fit lot1.csv --max-escape 0.05 --out rule.json --json")[1]["status"] == "met"
-    code, found, _ = blend("verify rule.json lot2.csv --max-escape 0.1 --json")
+    assert "Held out on the 700 test parts" in run("compare lot1.csv --test lot2.csv")[1]
+    assert run("fit lot1.csv --max-escape 0.05 --out rule.json --json")[1]["status"] == "met"
+    code, found, _ = run("verify rule.json lot2.csv --max-escape 0.1 --json")
     assert (code, found["status"], found["tp"] + found["fn"]) == (0, "met", 300)
-    assert blend("verify rule.json lot2.csv --max-escape 0.001")[0] == 1
-    code, out, _ = blend("verify rule.json lot1.csv")
+    assert run("verify rule.json lot2.csv --max-escape 0.001")[0] == 1
+    code, out, _ = run("verify rule.json lot1.csv")
     assert code == 1 and "no new evidence" in out
-    assert blend("export rule.json --to python --out rule.py")[0] == 0
+    assert run("export rule.json --to python --out rule.py")[0] == 0
     assert subprocess.run([sys.executable, "rule.py"], check=False).returncode == 0
-    assert blend("report rule.json lot1.csv --out report.html")[0] == 0
+    assert run("report rule.json lot1.csv --out report.html")[0] == 0
     assert "Met: escapes at most 5%" in (tmp_path / "report.html").read_text("utf-8")
 
 
-def test_the_cost_goal_follows_the_costs(blend):
+def test_the_cost_goal_follows_the_costs(run):
     def escapes(cost):
         costs = f"--defect-rate 0.01 --escape-cost {cost} --overkill-cost 1"
-        return blend(f"evaluate lot1.csv --goal cost {costs} --json")[1]["models"][0]["fn"]
+        return run(f"evaluate lot1.csv --goal cost {costs} --json")[1]["models"][0]["fn"]
 
     assert escapes(100_000) == 0 < escapes(10)
 
 
-def test_apply_takes_unlabelled_parts_and_names_a_missing_column(blend, tmp_path):
-    blend("fit lot1.csv --method sum --out rule.json")
+def test_apply_takes_unlabelled_parts_and_names_a_missing_column(run, tmp_path):
+    run("fit lot1.csv --method sum --out rule.json")
     (tmp_path / "new.csv").write_text("id,m0,m1,m2\n007,-3,-30,-300\n=1+1,-3,,-300\n")
-    assert blend("apply rule.json new.csv --out out.csv")[0] == 0
+    assert run("apply rule.json new.csv --out out.csv")[0] == 0
     rows = pd.read_csv("out.csv", dtype=str)
     assert rows["id"].tolist() == ["007", "'=1+1"] and rows["verdict"].tolist() == ["OK", "NG"]
     (tmp_path / "new.csv").write_text("id,m0,m1,m2\na,ERR,ERR,ERR\nb,1,2,3\nc,0,0,0\n")
-    assert "ERR" in blend("apply rule.json new.csv --out out.csv")[2]
+    assert "ERR" in run("apply rule.json new.csv --out out.csv")[2]
     (tmp_path / "new.csv").write_text("m0,m1,m2\n9,90,900\n,,\n-3,-30,-300\n")
-    assert blend("apply rule.json new.csv --out out.csv")[0] == 0
+    assert run("apply rule.json new.csv --out out.csv")[0] == 0
     assert pd.read_csv("out.csv")["id"].tolist() == [1, 3]
     (tmp_path / "new.csv").write_text("id,m0,m2\na,1,2\n")
-    code, _, err = blend("apply rule.json new.csv --out out.csv")
+    code, _, err = run("apply rule.json new.csv --out out.csv")
     assert code == 2 and "m1" in err
 
 
@@ -123,12 +97,12 @@ def test_apply_takes_unlabelled_parts_and_names_a_missing_column(blend, tmp_path
         ("fit lot1.csv --review --max-escape 0.1 --out rule.json", "both limits"),
         ("apply lot2.csv lot1.csv --out out.csv", "not a Blend rule"),
         ("compare lot1.csv --test lot1.csv", "would not be held out"),
-        ("evaluate --example a --lower-is-ng model1 --threshold 1.5", "--threshold=-1.5"),
+        ("evaluate --example a --lower-is-ng model1 --threshold=-1.5", "give 1.5"),
         ("app --port 99999", "1 to 65535"),
     ],
 )
-def test_bad_input_gets_one_message_and_exit_code_2(blend, words, message):
-    code, out, err = blend(words)
+def test_bad_input_gets_one_message_and_exit_code_2(run, words, message):
+    code, out, err = run(words)
     (said,) = [text for text in err.splitlines() if not text.startswith("Note: ")]
     assert (code, out) == (2, "") and said.startswith("blend: ") and message in said
 

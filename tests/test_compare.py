@@ -8,13 +8,13 @@ from sklearn.metrics import roc_auc_score
 
 import blend
 from blend import Settings
+from blend.analysis.choice import candidates, pick, picks_in_folds
+from blend.analysis.contributions import Catches
+from blend.analysis.holdout import Plan, Split, trials
 from blend.data.folds import deal
-from blend.methods.table import METHODS, Method
+from blend.methods.registry import METHODS, Method
 from blend.roc.goals import Goal
-from blend.study.choice import candidates, pick, picks_in_folds
-from blend.study.holdout import Plan, Split, trials
-from blend.study.reasons import Catches, without_each
-from blend.views import words
+from blend.views import sentences
 from blend.workers import quiet
 
 DATA = line(n_ok=400, n_ng=120)
@@ -54,7 +54,7 @@ def test_one_good_model_is_kept_alone():
     rng = np.random.default_rng(0)
     ng = rng.random(600) < 0.3
     result = blend.compare(dataset(ng, noise=rng.normal(size=600), sum=rng.normal(2.0 * ng)))
-    assert words.recommendation(result).startswith("Keep sum alone")
+    assert sentences.recommendation(result).startswith("Keep sum alone")
     assert result["sum alone"].held_out.auc > result["sum"].held_out.auc
 
 
@@ -100,18 +100,20 @@ def test_groups_stay_together_and_folds_stay_mixed():
     rng = np.random.default_rng(0)
     lots = rng.integers(23, size=len(DATA))
     for groups in (lots, np.where(DATA.ng, lots % 6, 6 + lots % 5)):
-        fold = deal(replace(DATA, group=pd.Categorical(groups)), 5, 0)
+        fold = deal(replace(DATA, roles={"group": pd.Categorical(groups)}), 5, 0)
         assert (pd.Series(fold).groupby(groups).nunique() == 1).all()
         assert (pd.crosstab(fold, DATA.ng) > 0).to_numpy().sum() == 10
 
 
 def test_two_lots_are_enough_and_one_lot_of_ng_parts_is_explained():
     small = line(models=2)
-    assert blend.compare(
-        replace(small, group=pd.Categorical(np.arange(len(small)) % 2))
-    ).held_out_on.startswith("2 folds")
+    assert (
+        blend.compare(replace(small, roles={"group": pd.Categorical(np.arange(len(small)) % 2)}))
+        .summary()["held_out_on"]
+        .startswith("2 folds")
+    )
     with pytest.raises(blend.InputError, match="single lot"):
-        blend.compare(replace(small, group=pd.Categorical(small.ng)))
+        blend.compare(replace(small, roles={"group": pd.Categorical(small.ng)}))
 
 
 def test_a_test_file_replaces_the_folds_and_does_not_steer_the_choice(compared):
@@ -135,7 +137,5 @@ def test_why_it_helps():
     noisy = replace(
         DATA, scores={**DATA.scores, "noise": np.random.default_rng(0).normal(size=len(DATA))}
     )
-    lost = without_each(blend.compare(noisy), "logistic", Settings()).set_index("without")[
-        "AUC lost"
-    ]
+    lost = blend.without(noisy, "logistic").table().set_index("without")["auc_lost"]
     assert lost["noise"] < 0.01 < 0.05 < lost.drop("noise").min()

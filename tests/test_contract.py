@@ -8,13 +8,13 @@ from made import dataset, line
 
 import blend
 from blend import Settings
-from blend.methods.table import METHODS
+from blend.analysis.holdout import Entry, Plan, trials
+from blend.methods.registry import METHODS
 from blend.roc.confusion import Confusion
 from blend.roc.goals import Goal
 from blend.rules.formulas import ranking
 from blend.rules.rule import Rule
-from blend.study.fitting import make_rule
-from blend.study.holdout import Entry, Plan, trials
+from blend.signoff.making import make_rule
 from blend.workers import quiet
 
 pytestmark = pytest.mark.parametrize("name", METHODS)
@@ -57,7 +57,7 @@ def test_json_gives_back_the_rule_and_its_scores(name):
 
 
 def test_a_held_out_part_cannot_change_its_folds_rule(name):
-    plan, entry = Plan.of(DATA, 0, repeats=1), Entry(name, name, METHODS[name], Settings())
+    plan, entry = Plan.of(DATA, 0, repeats=1), Entry(name, METHODS[name], Settings())
     rows = plan.dealt[0] == 0
     changed = replace(
         DATA, ng=DATA.ng ^ rows, scores={m: s + 99 * rows for m, s in DATA.scores.items()}

@@ -6,8 +6,8 @@ import pandas as pd
 from hypothesis import given
 from hypothesis import strategies as st
 
-from blend.data.load import load
-from blend.data.source import Source
+from blend.reading.load import load
+from blend.reading.source import Source
 from blend.views.downloads import csv_bytes
 
 NAMES = ["=1+1", "+A1", "-cmd|x", "@SUM(A1)", "＝1", '良品, "a"', "007", "-5", "'quoted"]

@@ -9,8 +9,8 @@ from made import curve, dataset
 from sklearn.metrics import roc_auc_score
 
 import blend
+from blend.analysis.holdout import HeldOut, placements
 from blend.data.folds import deal
-from blend.study.holdout import HeldOut, placements
 
 
 def only(data, **goal):

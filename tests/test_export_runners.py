@@ -12,7 +12,7 @@ import openpyxl
 import pytest
 from test_export_vectors import RULES
 
-from blend.rules.export import export, workbook
+from blend.rules.export import excel, export
 from blend.rules.export.steps import inputs_of
 
 
@@ -206,7 +206,7 @@ RUNNERS = {"python": Python, "c": C, "csharp": CSharp, "excel": Excel}
 
 @pytest.fixture
 def runner(tmp_path, program, monkeypatch):
-    monkeypatch.setattr(workbook, "_ROWS", 200)
+    monkeypatch.setattr(excel, "_ROWS", 200)
     monkeypatch.setenv("LC_ALL", "C.UTF-8")
     return lambda target: RUNNERS[target](tmp_path, program)
 

@@ -3,9 +3,9 @@ import pandas as pd
 import pytest
 from scipy.stats import beta
 
+from blend.analysis.findings import findings, giveaways
 from blend.data.dataset import Dataset
-from blend.data.load import load
-from blend.study.findings import findings, giveaways
+from blend.reading.load import load
 
 N = 400
 NG = np.arange(N) % 4 == 0

@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from blend.data.load import load
 from blend.errors import InputError
+from blend.reading.load import load
 
 SAVED = [
     "excel_german.csv",
@@ -134,6 +134,6 @@ def test_features_leave_out_the_ids_and_may_be_text(shared):
 
 def test_loading_imports_nothing_heavy():
     heavy = "{'streamlit', 'plotly', 'sklearn', 'scipy', 'numba', 'python_calamine'}"
-    code = f"import sys, blend.data.load; print(sorted({heavy} & set(sys.modules)))"
+    code = f"import sys, blend.api; print(sorted({heavy} & set(sys.modules)))"
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
     assert done.stdout.strip() == "[]"

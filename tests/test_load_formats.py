@@ -11,10 +11,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from blend.data import limits
-from blend.data.load import load
-from blend.data.source import Source
 from blend.errors import InputError
+from blend.reading.formats import limits
+from blend.reading.load import load
+from blend.reading.source import Source
 
 
 def read(content, **options):

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from blend.data.load import load
-from blend.data.source import Source
 from blend.errors import InputError
+from blend.reading.load import load
+from blend.reading.source import Source
 
 
 def file(rows, name="line.csv"):

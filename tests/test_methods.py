@@ -12,7 +12,7 @@ from sklearn.metrics import roc_auc_score, roc_curve
 import blend
 from blend import Aim, Axis, Settings
 from blend.methods import learners, sums
-from blend.methods.table import METHODS
+from blend.methods.registry import METHODS
 from blend.roc.confusion import Confusion
 from blend.roc.goals import Goal, Line
 
@@ -62,7 +62,7 @@ def test_negative_scores_and_unlike_scales_work_by_default(method):
         data, scores={"a": data.scores["model1"] * 1e4, "b": data.scores["model2"] / 50 - 7}
     )
     found = blend.search(unlike, method)
-    assert found.auc > 0.96 and "common scale" in found.fit.notes[0]
+    assert found.auc > 0.96 and "common scale" in str(found.fit.notes[0])
     assert np.isfinite(
         found.fit.formula.score({"a": np.array([-1e308, 1e308]), "b": np.array([-1e308, 1e308])})
     ).all()
@@ -77,7 +77,7 @@ def test_the_edge_is_pointed_out():
 def test_limits_are_refused():
     with pytest.raises(blend.InputError, match="2 to 100 steps"):
         Axis(steps=101)
-    with pytest.raises(blend.InputError, match="up to 50 models"):
+    with pytest.raises(blend.InputError, match="1 to 50 models"):
         blend.search(dataset([0, 1], **{f"m{j}": [0, 1] for j in range(51)}), "linear")
 
 
@@ -174,12 +174,12 @@ def test_greedy_follows_the_recipe():
 def test_each_drawn_point_is_reached_by_its_rule(method, votes):
     data = replace(line(), lower_is_ng=frozenset({"m1"}))
     found = blend.search(data, method, Settings(votes=votes)).candidates
-    scores = np.column_stack([data.oriented(model) for model in data.models])
+    scores = np.column_stack(list(data.scores.values()))
     assert votes is None or set(found.votes) == {votes}
     for thresholds, k, tp, fp in zip(
         found.thresholds, found.votes, found.tp, found.fp, strict=True
     ):
-        flagged = (scores >= thresholds).sum(axis=1) >= k
+        flagged = np.where([1, 0, 1], scores >= thresholds, scores <= thresholds).sum(axis=1) >= k
         assert (flagged[data.ng].sum(), flagged[~data.ng].sum()) == (tp, fp)
         assert ((found.formula(thresholds, k).score(data.scores) >= 0) == flagged).all()
 

@@ -13,7 +13,8 @@ from blend.roc.curve import Curve
 from blend.roc.gaps import between
 from blend.roc.goals import Goal, Line
 from blend.roc.pairs import count_pairs
-from blend.views import curves, linked
+from blend.study.draft import Dial
+from blend.views import curves, live
 
 
 def labelled(ok, ng):
@@ -133,7 +134,7 @@ def test_a_limit_given_in_percent_is_refused():
 @given(scores, scores)
 def test_the_slider_reaches_every_count_of_a_small_sample(ok, ng):
     found, (y, s) = curve(ok, ng), labelled(ok, ng)
-    table = linked.counts_at(found, linked.positions(found), Confusion())
+    table = live.counts_at(found, live.positions(found), Confusion())
     counted = [Confusion.of(s >= t, y) for t in table["t"]]
     assert [(c.tp, c.fp) for c in counted] == list(zip(table["tp"], table["fp"], strict=True))
     assert set(counted) == {Confusion.of(s >= t, y) for t in [*s, np.inf]}
@@ -146,14 +147,15 @@ def many(n_ok, n_ng):
 
 def test_the_slider_stops_at_each_lowest_ng_and_highest_ok_score():
     found = many(200_000, 5000)
-    tp, fp = found.flagged(linked.positions(found))
+    tp, fp = found.flagged(live.positions(found))
     assert set(range(300)) <= set(5000 - tp) & set(fp)
 
 
 def test_what_the_browser_gets_does_not_grow():
-    assert len(linked.view(many(1_000_000, 50_000), "s")) < 1.15 * len(
-        linked.view(many(20_000, 5000), "s")
-    )
+    def sent(curve):
+        return len(live.view(Dial("key", curve, (0.0,), "goal"), "s", {}))
+
+    assert sent(many(1_000_000, 50_000)) < 1.15 * sent(many(20_000, 5000))
 
 
 def test_few_ng_parts_stay_visible_and_a_wild_score_does_not_flatten_the_plot():

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import blend
 from blend.rules.rule import Rule
-from blend.views import words
+from blend.views import formula_text, sentences
 
 STORED = Path(__file__).parent / "rules"
 DATA = {"dust": blend.example("dust").take(np.arange(300)), "b": blend.example("b")}
@@ -30,7 +30,7 @@ def test_a_stored_rule_of_each_version_opens_whole_and_judges_as_it_did(path):
     ("change", "message"),
     [
         (lambda text: text[:200], "damaged.*truncated"),
-        (lambda text: text.replace('"version": 1', '"version": 2'), "version 2.*Upgrade Blend"),
+        (lambda text: text.replace('"version": 1', '"version": 9'), "version 9.*Upgrade Blend"),
         (lambda text: text.replace("blend-rule", "other"), "does not say that its format"),
         (lambda text: text.replace('"threshold"', '"treshold"'), "unknown field `treshold`"),
         (lambda text: text.replace('"shape": "sum"', '"shape": "eval"'), "Invalid value 'eval'"),
@@ -75,7 +75,7 @@ def test_any_edit_gives_a_result_or_a_clear_error(path, draws, value):
     try:
         opened = Rule.from_json(json.dumps(rule).encode())
         assert len(blend.apply(opened, data).table()) == len(data)
-        assert words.rule(opened) and words.verdict(blend.verify(opened, data).verdict)
+        assert formula_text.rule(opened) and sentences.verdict(blend.verify(opened, data).verdict)
     except blend.InputError as error:
         assert str(error).endswith(".")
 

@@ -10,12 +10,12 @@ from scipy import stats
 import blend
 from benchmarks.guarantee import study
 from blend import Settings
-from blend.methods.table import Method
+from blend.methods.registry import Method
 from blend.roc.confusion import Confusion
 from blend.rules.rule import Spec
-from blend.study import fitting
-from blend.study.verdict import Verdict
-from blend.study.verify import verify
+from blend.signoff import making
+from blend.signoff.verdict import Verdict
+from blend.signoff.verify import verify
 
 BIG = line(0, 1500, 700)
 
@@ -88,7 +88,7 @@ def test_a_moved_or_edited_threshold_does_not_inherit_the_guarantee(proven):
     assert verify(proven.rule, BIG, own=True).status == "met"
     for rule in (
         structs.replace(proven.rule, threshold=lower),
-        fitting.moved(proven.rule, [BIG], [lower], ""),
+        making.moved(proven.rule, [BIG], [lower], ""),
     ):
         assert verify(rule, BIG, own=True).status == "not shown"
 
@@ -96,7 +96,7 @@ def test_a_moved_or_edited_threshold_does_not_inherit_the_guarantee(proven):
 def test_a_threshold_moved_on_a_later_lot_uses_that_lot_up(proven):
     lot, lower = line(1, 1500, 700), proven.rule.threshold - 0.3
     assert blend.verify(structs.replace(proven.rule, threshold=lower), lot).status == "met"
-    moved = fitting.moved(proven.rule, [lot], [lower], "")
+    moved = making.moved(proven.rule, [lot], [lower], "")
     assert [blend.verify(moved, parts).status for parts in (lot, BIG)] == ["not shown"] * 2
 
 
@@ -143,7 +143,7 @@ def test_a_defect_type_that_breaks_the_limit_is_pointed_out():
     kinds = pd.Categorical(np.select([np.arange(1100) < 20, ng], ["crack", "dent"], None))
     data = replace(
         dataset(ng, s=np.where(np.arange(1100) < 8, 0, ng) + np.arange(1100) / 1e4),
-        defect_type=kinds,
+        roles={"defect_type": kinds},
     )
     result = blend.verify(blend.fit(dataset([0, 1], s=[0, 1])), data, max_escape=0.02)
     crack = result.table().set_index("name").loc["crack"]
@@ -172,7 +172,9 @@ def test_ok_parts_alone_can_prove_an_overkill_limit():
 
 def test_the_report_holds_the_record_and_keeps_text_as_text():
     name = "</script><img src=x>"
-    data = replace(BIG, name=name, ids=name + BIG.ids, group=pd.Categorical([name, "b"] * 1100))
+    data = replace(
+        BIG, name=name, ids=name + BIG.ids, roles={"group": pd.Categorical([name, "b"] * 1100)}
+    )
     page = blend.report(
         blend.fit(data, "linear", max_escape=0.03), data, line=blend.Line(0.01, 100, 2)
     )

@@ -8,14 +8,15 @@ from made import dataset, line
 
 import blend
 from blend import Settings, Stages
+from blend.analysis import stages
 from blend.cli import main
 from blend.data.examples import fetch_mnist
-from blend.methods.table import METHODS
+from blend.methods.registry import METHODS
+from blend.methods.solution import Solution
 from blend.roc.confusion import Confusion
 from blend.roc.goals import Goal
-from blend.study import stages
-from blend.views import stages as figures
-from blend.views import words
+from blend.views import sentences
+from blend.views import stage_figures as figures
 from blend.views.downloads import csv_bytes
 
 DUST = blend.example("dust")
@@ -71,12 +72,12 @@ def test_stage_two_removes_what_dust_and_glare_cause(dust):
     assert len(dust.overturned(rightly=True)) == dust.before.fp - dust.after.fp
     assert len(dust.overturned(rightly=False)) == dust.after.fn - dust.before.fn
     assert dust.counts(dust.baselines[stages.ALONE]).fn <= dust.after.fn
-    assert words.pays(dust)[1].startswith("Two stages pay") and dust.figure().data
+    assert sentences.pays(dust).startswith("Two stages pay") and dust.figure().data
 
 
 def test_useless_features_do_not_pay():
     noise = {name: np.random.default_rng(0).normal(size=len(DUST)) for name in ("x", "y")}
-    assert not words.pays(stages.train(replace(DUST, features=noise), Settings()).at(Goal()))[0]
+    assert not blend.stages(replace(DUST, features=noise)).pays
 
 
 def test_the_commands_give_the_verdicts_of_the_page(dust, tmp_path):
@@ -120,7 +121,7 @@ def test_stage_two_learns_from_out_of_fold_alarms():
         rng.random(400) < 0.5, features={f"f{j}": rng.normal(size=400) for j in range(8)}
     )
     first = METHODS["two-stage"].fit(noise, Settings()).first
-    assert first.curve(noise).auc < 0.6 < 0.95 < replace(first, unseen_scores=None).curve(noise).auc
+    assert first.curve(noise).auc < 0.6 < 0.95 < Solution(first.formula).curve(noise).auc
 
 
 @pytest.mark.parametrize(
@@ -143,9 +144,9 @@ def test_a_stage_one_that_flags_nothing_everything_or_one_class():
 
     with pytest.raises(blend.InputError, match="stage one flags nothing"):
         fit(99)
-    assert "flags every part" in fit(-99).notes[0]
+    assert "flags every part" in str(fit(-99).notes[0])
     clean = replace(TRAIN, scores={"camera": TRAIN.scores["camera"] + 5 * TRAIN.ng})
-    assert "0 false" in fit(4, clean).notes[0] and fit(4, clean).curve(clean).auc == 1
+    assert "0 false" in str(fit(4, clean).notes[0]) and fit(4, clean).curve(clean).auc == 1
     with pytest.raises(blend.InputError, match="only OK parts"):
         fit(4, replace(clean, ng=~clean.ng))
 

@@ -2,11 +2,28 @@
 
 import os
 import sys
+from argparse import Namespace
 from collections.abc import Sequence
 from io import TextIOWrapper
 
 from blend.cli.arguments import parser
 from blend.errors import InputError
+
+
+def _app(given: Namespace) -> int:
+    if given.port is not None and not 0 < given.port < 65536:
+        raise InputError("command.port", port=given.port)
+    if given.no_save:
+        os.environ["BLEND_SAVE"] = "off"
+    from blend.ui.launch import launch
+
+    opening = None
+    if given.files or given.example or given.ok_file or given.ng_file:
+        from blend.cli.inputs import study
+
+        opening = study(given)
+    launch(opening, given.port)
+    return 0
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -22,9 +39,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         if arguments.command == "app":
-            from blend.cli.dashboard import app
-
-            return app(arguments)
+            return _app(arguments)
         from blend.cli.commands import COMMANDS
 
         arguments.words = words

@@ -3,6 +3,7 @@
 from argparse import ArgumentParser, ArgumentTypeError
 from typing import NoReturn
 
+from blend.data.roles import ROLES
 from blend.version import __version__
 
 _LEARNERS = ("layer", "logistic", "bagging", "boosting")
@@ -30,15 +31,17 @@ def _condition(text: str) -> tuple[str, str]:
 
 
 def _data(command: ArgumentParser) -> None:
-    command.add_argument("files", nargs="*", metavar="FILE", help="files of scores, and of labels")
+    command.add_argument(
+        "files", nargs="*", metavar="FILE", help="files of scores and of labels, or one NAME.study"
+    )
     add = command.add_argument_group(
         "data options, needed only where the files leave doubt"
     ).add_argument
     add("--label", metavar="COL", help="the column of OK/NG labels")
     add("--ng", metavar="VALUE", action="append", help="the label that means NG; repeatable")
     add("--id", metavar="COL", help="the column that names each part")
-    add("--group", metavar="COL", help='the lot column, kept together in folds; "" for none')
-    add("--defect-type", metavar="COL")
+    for role in ROLES:
+        add(role.option, metavar="COL", help=f'the {role.noun} column; "" for none')
     for option, name, text in (
         ("--score", "scores", "a model's scores"),
         ("--lower-is-ng", "lower_is_ng", "a model whose low scores mean NG"),
@@ -77,28 +80,31 @@ def _limits(command: ArgumentParser, *, goals: bool = True, line: bool = True) -
     add("--max-overkill", type=float, metavar="R")
     add("--confidence", type=float, metavar="C", help="0.95 unless given, where there is a verdict")
     if goals:
-        add("--threshold", type=float, metavar="T", help="a part is NG when score >= T")
+        add(
+            "--threshold",
+            type=float,
+            metavar="T",
+            help="in the model's own units: NG from T up, or from T down where lower is NG",
+        )
         add("--goal", choices=("youden", "f1", "cost"), help="youden unless given")
     if line:
         add("--defect-rate", type=float, metavar="R", help="on the line, not in the sample")
         add("--escape-cost", type=float, metavar="COST")
         add("--overkill-cost", type=float, metavar="COST")
-        add("--parts-per-day", type=float, metavar="N", default=10_000)
+        add("--parts-per-day", type=float, metavar="N", help="10,000 unless given")
 
 
 def _settings(command: ArgumentParser) -> None:
     add = command.add_argument_group("method settings").add_argument
-    add("--seed", type=int, default=0)
+    add("--seed", type=int)
     add(
         "--aim",
         choices=("auc", "partial-auc", "overkill"),
-        default="auc",
         help="what weights improve",
     )
     add(
         "--aim-limit",
         type=float,
-        default=0.1,
         metavar="R",
         help="the partial AUC's overkill, or the escape limit; 0.1 unless given",
     )
@@ -106,17 +112,22 @@ def _settings(command: ArgumentParser) -> None:
         "--grid", type=_axis, action="append", metavar="FROM:TO:STEPS", help="twice for unlike axes"
     )
     add("--pair", nargs=2, metavar="MODEL", help="the two models on the grid")
-    add("--scale", choices=("auto", "always", "never"), default="auto", help="use a common scale")
-    add("--exact-ratio", action="store_true", help="the best of all ratios of two linear weights")
+    add("--scale", choices=("auto", "always", "never"), help="use a common scale")
+    add(
+        "--exact-ratio",
+        action="store_true",
+        default=None,
+        help="the best of all ratios of two linear weights",
+    )
     add("--use", metavar="MODEL", help="the model of the method single, or of stage one")
     add("--votes", type=int, metavar="K", help="the models that must agree in a vote")
     add("--stage-one", metavar="METHOD", help="a method over the scores; single unless given")
     add("--train-stage-one", choices=_LEARNERS, help="train stage one on the features")
-    add("--recall", type=float, default=0.99, metavar="R", help="stage one's recall target")
+    add("--recall", type=float, metavar="R", help="stage one's recall target")
     add("--stage-one-threshold", type=float, metavar="T", help="in place of the recall target")
-    add("--stage-two", choices=_LEARNERS, default="boosting")
+    add("--stage-two", choices=_LEARNERS, help="boosting unless given")
     add("--stage-two-input", action="append", metavar="COL", help="repeatable; all unless given")
-    add("--classic", action="store_true", help="two stages by the classic recipe")
+    add("--classic", action="store_true", default=None, help="two stages by the classic recipe")
 
 
 def parser() -> ArgumentParser:
@@ -136,26 +147,42 @@ def parser() -> ArgumentParser:
             added.add_argument("--out", required=True, metavar=out, help="the file to write")
         if name != "app":
             added.add_argument("--json", action="store_true", help="print the result as JSON")
+        if name not in ("app", "export"):
+            added.add_argument(
+                "--study",
+                metavar="NAME.study",
+                help="record the work in this study, made if need be",
+            )
         if name != "export":
             _data(added)
         return added
 
-    command("app", "open the dashboard (the default)").add_argument("--port", type=int, metavar="N")
+    app = command("app", "open the dashboard (the default)")
+    app.add_argument("--port", type=int, metavar="N")
+    app.add_argument("--no-save", action="store_true", help="keep no study on this computer")
     _limits(command("evaluate", "judge each model alone"))
 
     search = command("search", "list one method's candidates, on all parts")
     search.add_argument("--method", required=True, metavar="M", help=_METHODS)
     _settings(search)
 
-    compare = command("compare", "judge every method on held-out parts")
-    compare.add_argument(
-        "--test", action="append", metavar="FILE", help="judge on this, not on folds"
+    def held_out(name: str, text: str) -> ArgumentParser:
+        added = command(name, text)
+        added.add_argument(
+            "--test", action="append", metavar="FILE", help="judge on this, not on folds"
+        )
+        _settings(added)
+        return added
+
+    _limits(held_out("compare", "judge every method on held-out parts"))
+    _limits(held_out("catches", "list which model catches which NG parts"))
+    held_out("without", "fit a method again without each model").add_argument(
+        "--method", metavar="M", help=f"the recommended one unless given, or {_METHODS}"
     )
-    _limits(compare)
-    _settings(compare)
+    _limits(held_out("stages", "judge two stages beside their baselines, on held-out parts"))
 
     fit = command("fit", "write a rule", out="RULE")
-    fit.add_argument("--method", default="auto", metavar="M", help=f"auto, or {_METHODS}")
+    fit.add_argument("--method", metavar="M", help=f"auto unless given, or {_METHODS}")
     fit.add_argument("--review", action="store_true", help="meet both limits with a review band")
     fit.add_argument(
         "--tried", type=int, default=1, metavar="N", help="methods that you tried on these parts"

@@ -1,30 +1,32 @@
-"""Each command calls the API and prints: results to standard output, the rest to errors."""
+"""Each command works on a study and prints: results to standard output, the rest to errors."""
 
 import json
 import shlex
 import time
 from argparse import Namespace
 from collections.abc import Callable, Iterable
+from pathlib import Path
 from typing import Any
 
 from blend import api
-from blend.cli import inputs
-from blend.cli.inputs import tell
-from blend.data.load import load
+from blend.cli import inputs, printing
+from blend.cli.inputs import note, tell
 from blend.errors import InputError
-from blend.files import write_atomically
-from blend.methods.fit import Grid
-from blend.rules.rule import Rule
-from blend.study.search import search as search_method
-from blend.views import evidence, words
+from blend.study import sources, work
+from blend.study.answers import Result
+from blend.study.asking import Limits
+from blend.study.choices import Rule, Settings
+from blend.study.value import Study
+from blend.text import Message, text
 from blend.views.downloads import csv_bytes
 from blend.workers import Progress
+from blend.writing import is_standard_output, write_atomically
 
 
 def _progress() -> Progress:
     last = time.monotonic()
 
-    def progress(done: float, doing: str) -> None:
+    def progress(done: float, doing: Message) -> None:
         nonlocal last
         if time.monotonic() - last > 1:
             tell(f"{done:4.0%} {doing}")
@@ -34,148 +36,134 @@ def _progress() -> Progress:
 
 
 def _print(given: Namespace, summary: Callable[[], dict[str, Any]], lines: Iterable[str]) -> int:
-    print(json.dumps(summary(), allow_nan=False) if given.json else "\n".join(lines))
+    # Where the file itself goes to standard output, nothing else may.
+    taken = "out" in given and is_standard_output(given.out)
+    (tell if taken else print)(
+        json.dumps(summary(), allow_nan=False) if given.json else "\n".join(lines)
+    )
     return 0
 
 
-def _notes(notes: Iterable[str]) -> None:
-    for note in notes:
-        tell(f"Note: {note}")
+def _finish(given: Namespace, study: Study, result: Result, lines: Iterable[str]) -> int:
+    if given.study:
+        study.save(given.study)
+    return _print(given, result.summary, lines)
+
+
+def _wrote(given: Namespace) -> int:
+    return _print(given, lambda: {"out": given.out}, [text("command.wrote", out=given.out)])
+
+
+def _record(given: Namespace, rule: Rule, lot: sources.Lot, limits: Limits) -> None:
+    if given.study:
+        work.with_lot(rule, Path(given.rule).name, lot, limits).save(given.study)
 
 
 def evaluate(given: Namespace) -> int:
-    result = api.evaluate(inputs.dataset(given), **inputs.goals(given))
-    lines = [f"{result.data.name}: {words.parts(result.data)}. Goal: {result.goal.name}."]
-    if result.shown is False:
-        lines.append("There are too few parts to show that, so no mistake is allowed instead.")
-    for model in result.models:
-        name = words.score_name(result.data, model.name)
-        lines += [
-            f"\n{name}: AUC {words.auc(model.curve.auc, model.interval)}",
-            f"  At {name} >= {words.number(model.threshold)}: {words.outcome(model.counts)}",
-        ]
-        if result.goal.kind == "escape" and model.counts.n_ng:
-            lines.append(f"  {words.seen_not_shown(model.counts, result.goal.value)}")
-    if result.pairs:
-        pairs = evidence.pairs_table(result.pairs)
-        lines += [
-            "\nPaired DeLong tests:",
-            pairs.to_string(index=False, float_format="{:.4f}".format),
-        ]
-    return _print(given, result.summary, lines)
+    study, result = work.evaluate(inputs.study(given), inputs.goals(given))
+    return _finish(given, study, result, printing.evaluation(result))
 
 
 def search(given: Namespace) -> int:
-    result = search_method(inputs.dataset(given), given.method, inputs.settings(given), _progress())
-    _notes(
-        [
-            *result.fit.notes,
-            "These figures are on the fitting parts. `blend compare` holds parts out.",
-        ]
-    )
-    lines = [f"score = {words.formula(result.fit.formula)}"]
-    if isinstance(result.candidates, Grid):
-        lines.append(words.best_cell(result.candidates))
-    elif result.candidates is not None:
-        lines.append(result.table().to_string(index=False, max_rows=40, na_rep="off"))
-    parameters = ", ".join("off" if v is None else f"{v:.4g}" for v in result.parameters)
-    area = "undefined" if result.auc is None else f"{result.auc:.4f}"
-    lines.append(f"AUC {area}" + f" at ({parameters})" * bool(parameters))
-    return _print(given, result.summary, lines)
+    study = inputs.study(given)
+    settings = inputs.settings(given, study.choices.settings)
+    study, result = work.search(study, given.method, settings, _progress())
+    note([*result.fit.notes, text("command.flatters")])
+    return _finish(given, study, result, printing.search(result))
 
 
 def compare(given: Namespace) -> int:
-    data = inputs.dataset(given)
-    options: dict[str, Any] = inputs.load_options(given) | {"ok_file": None, "ng_file": None}
-    test = load(given.test, **options) if given.test else None
-    result = api.compare(
-        data, inputs.settings(given), test=test, progress=_progress(), **inputs.goals(given)
-    )
-    table = evidence.comparison_table(result.rows, result.recommended).to_string(index=False)
-    lines = [
-        f"Held out on {result.held_out_on}. Goal: {result.goal.name}.\n",
-        table,
-        "",
-        words.recommendation(result),
-    ]
-    if result.goal.kind == "escape":
-        lines.append(words.HELD_OUT_NOT_SHOWN)
-    return _print(given, result.summary, lines)
+    study, result = work.compare(inputs.held_out_study(given), _progress())
+    return _finish(given, study, result, printing.comparison(result))
+
+
+def catches(given: Namespace) -> int:
+    study, result = work.catches(inputs.held_out_study(given), _progress())
+    return _finish(given, study, result, printing.catches(result))
+
+
+def without(given: Namespace) -> int:
+    study, result = work.without(inputs.held_out_study(given), given.method, _progress())
+    return _finish(given, study, result, printing.losses(result))
+
+
+def stages(given: Namespace) -> int:
+    study = inputs.held_out_study(given, with_settings=False)
+    settings = inputs.settings(given, work.stage_settings(study))
+    study, result = work.stages(study, settings, _progress())
+    note(result.trained.fit.notes)
+    return _finish(given, study, result, printing.stages(result))
 
 
 def fit(given: Namespace) -> int:
     inputs.check_out(given)
-    result = api.fit(
-        inputs.dataset(given),
-        given.method,
-        inputs.settings(given),
-        review=given.review,
-        tried=given.tried,
-        progress=_progress(),
-        **inputs.goals(given),
+    study = inputs.study(given)
+    settings = inputs.settings(given, Settings(seed=study.choices.settings.seed))
+    study, result = work.fit(
+        study, given.method, settings, inputs.goals(given), given.review, given.tried, _progress()
     )
     result.save(given.out)
-    _notes(result.notes)
-    lines = [f"Wrote {given.out}, method {result.rule.method}. {words.rule(result.rule)}"]
-    if result.held_out is not None:
-        area = "" if result.held_out_auc is None else f"AUC {result.held_out_auc:.4f}, "
-        lines.append(f"Held out: {area}{words.rates(result.held_out)}.")
-    lines.append(f"Seen on all these parts: {words.outcome(result.counts)}")
-    if result.verdict is not None:
-        lines += [*words.verdict(result.verdict), words.ASSUMPTION]
-    return _print(given, result.summary, lines)
+    note(result.notes)
+    return _finish(given, study, result, printing.made(result, given.out))
 
 
 def apply(given: Namespace) -> int:
     inputs.check_out(given)
     rule = Rule.open(given.rule)
-    result = api.apply(rule, inputs.dataset(given, rule, labelled=False))
+    result = work.apply(rule, lot := inputs.lot(given, rule, labelled=False))
     write_atomically(given.out, csv_bytes(result.table()))
-    _notes(finding.text for finding in result.findings)
+    _record(given, rule, lot, {})
+    note(finding.text for finding in result.findings)
     counts = result.summary()
-    text = (
-        f"Wrote {given.out}: {counts['ok']:,} OK, {counts['review']:,} REVIEW, {counts['ng']:,} NG."
+    said = text(
+        "command.applied", out=given.out, ok=counts["ok"], review=counts["review"], ng=counts["ng"]
     )
-    return _print(given, result.summary, [text])
+    return _print(given, lambda: counts, [said])
 
 
 def verify(given: Namespace) -> int:
-    rule = Rule.open(given.rule)
-    if rule.spec is None and given.max_escape is None and given.max_overkill is None:
-        raise InputError(
-            "This rule has no limits of its own. Give --max-escape, --max-overkill or both."
-        )
-    result = api.verify(rule, inputs.dataset(given, rule), **inputs.limits(given))
-    _notes(finding.text for finding in result.findings)
-    lines = [
-        *words.verdict(result.verdict),
-        f"Seen on all these parts: {words.outcome(result.counts)}",
-    ]
-    _print(given, result.summary, [*lines, words.ASSUMPTION])
+    rule, limits = Rule.open(given.rule), inputs.limits(given)
+    lot = inputs.lot(given, rule)
+    if not work.limits_for(rule, lot, limits).limits:
+        raise InputError("command.no_limits")
+    result = work.verify(rule, lot, limits)
+    _record(given, rule, lot, limits)
+    note(finding.text for finding in result.findings)
+    _print(given, result.summary, printing.verification(result))
     return 0 if result.status == "met" else 1
 
 
 def export(given: Namespace) -> int:
     inputs.check_out(given)
     write_atomically(given.out, api.export(given.rule, given.to))
-    return _print(given, lambda: {"out": given.out}, [f"Wrote {given.out}."])
+    return _wrote(given)
 
 
 def report(given: Namespace) -> int:
+    from blend.views.report import report as page
+
     inputs.check_out(given)
-    rule, command = Rule.open(given.rule), shlex.join(["blend", *given.words])
-    page = api.report(
-        rule,
-        inputs.dataset(given, rule),
-        line=inputs.line(given),
-        command=command,
-        **inputs.limits(given),
-    )
-    write_atomically(given.out, page.encode())
-    return _print(given, lambda: {"out": given.out}, [f"Wrote {given.out}."])
+    rule, limits, line = Rule.open(given.rule), inputs.limits(given), inputs.line(given)
+    result = work.verify(rule, lot := inputs.lot(given, rule), limits, own=True)
+    command = shlex.join(["blend", *given.words])
+    write_atomically(given.out, page(result, line or lot.line, command).encode())
+    _record(given, rule, lot, limits)
+    return _wrote(given)
 
 
 COMMANDS: dict[str, Callable[[Namespace], int]] = {
     command.__name__: command
-    for command in (evaluate, search, compare, fit, apply, verify, export, report)
+    for command in (
+        evaluate,
+        search,
+        compare,
+        catches,
+        without,
+        stages,
+        fit,
+        apply,
+        verify,
+        export,
+        report,
+    )
 }

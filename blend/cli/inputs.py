@@ -1,64 +1,98 @@
-"""From parsed arguments to the values that the API takes."""
+"""From parsed arguments to a study, and to what is asked of it."""
 
+import os
 import sys
 from argparse import Namespace
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from blend import api
-from blend.data.dataset import Dataset
 from blend.data.examples import example
-from blend.data.load import load
+from blend.data.roles import ROLES
 from blend.errors import InputError
-from blend.methods.settings import Aim, Axis, Settings, Stages
-from blend.roc.goals import Line
-from blend.rules.rule import Rule
-from blend.study.findings import findings
+from blend.study import sources, work
+from blend.study.asking import Goals, Limits
+from blend.study.choices import Axis, Line, Rule, Settings
+from blend.study.value import Study, findings_of
+from blend.text import text
+from blend.writing import check_writable
 
-_LOAD = (
-    "label", "ng", "id", "group", "defect_type", "scores", "lower_is_ng", "features", "encoding",
-    "sheet", "ok_file", "ng_file", "ng_if_name_contains", "model", "decimal", "combine",
+_OF_COLUMNS = ("scores", "lower_is_ng", "features")
+_OF_FILES = (
+    "label", "ng", "id", "encoding", "sheet", "ng_if_name_contains", "model", "decimal", "combine",
 )  # fmt: skip
 
 
-def tell(text: str) -> None:
-    print(text, file=sys.stderr)
+def tell(said: str) -> None:
+    print(said, file=sys.stderr)
 
 
-def load_options(given: Namespace) -> dict[str, Any]:
-    return {name: getattr(given, name) for name in _LOAD} | {"where": dict(given.where)}
+def note(notes: Iterable[object]) -> None:
+    for each in notes:
+        tell(text("command.note", text=each))
 
 
-def dataset(given: Namespace, rule: Rule | None = None, *, labelled: bool = True) -> Dataset:
-    if given.example and given.files:
-        raise InputError("Give files or --example, not both.")
-    if given.example:
-        data = example(given.example)
-        data = data.only(given.scores) if given.scores else data
-        data = replace(data, lower_is_ng=frozenset(data.only(given.lower_is_ng).models))
-    elif rule is None:
-        data = load(given.files, **load_options(given))
+def _options(given: Namespace, *more: str) -> dict[str, Any]:
+    names = (*_OF_FILES, *(role.name for role in ROLES), *more)
+    return {name: getattr(given, name) for name in names} | {"where": dict(given.where)}
+
+
+def _source(given: Namespace) -> tuple[sources.Data, dict[str, Any]]:
+    if not given.example:
+        return given.files, _options(given, *_OF_COLUMNS, "ok_file", "ng_file")
+    if given.files:
+        raise InputError("command.files_and_example")
+    return example(given.example), {"scores": given.scores, "lower_is_ng": given.lower_is_ng}
+
+
+def study(given: Namespace) -> Study:
+    data, options = _source(given)
+    found = sources.study_of(
+        data, getattr(given, "study", None), keep=given.command == "app", **options
+    )
+    note(finding.text for finding in findings_of(found.main))
+    return found
+
+
+def held_out_study(given: Namespace, *, with_settings: bool = True) -> Study:
+    found, test = study(given), None
+    if given.test:
+        test = sources.later(given.test, found.layout, keep=bool(given.study), **_options(given))
+    asked = settings(given, found.choices.settings) if with_settings else None
+    found = work.prepared(found, asked, test, goals(given) if "goal" in given else {})
+    if (test := found.test_batch) is not None:
+        note(text("test.finding", name=test.parts.name, text=f.text) for f in findings_of(test))
+    return found
+
+
+def lot(given: Namespace, rule: Rule, *, labelled: bool = True) -> sources.Lot:
+    data, options = _source(given)
+    found = sources.lot_for(rule, data, given.study, labelled=labelled, **options)
+    if labelled:
+        # An example has its models' directions from the rule alone.
+        note(f.text for f in findings_of(found.batch) if f.code != "reversed" or found.batch.files)
     else:
-        data = api.load_for(rule, given.files, **load_options(given), labelled=labelled)
-    # A rule fixes each model's direction, and judges every part.
-    for finding in findings(data) if labelled else data.notes:
-        if rule is None or finding.code not in ("reversed", *["left_out"] * (not labelled)):
-            tell(f"Note: {finding.text}")
-    return data
+        # A rule judges every part, so none is left out.
+        note(f.text for f in found.batch.parts.notes if f.code != "left_out")
+    return found
+
+
+def _same_file(one: Path, other: Path) -> bool:
+    try:
+        return one.is_file() and one.samefile(other)
+    except OSError:
+        return False
 
 
 def check_out(given: Namespace) -> None:
     """Before any work, and so that a slip never overwrites an input."""
-    out = Path(given.out).resolve()
-    read = [
-        *getattr(given, "files", ()),
-        *(getattr(given, n, None) for n in ("rule", "ok_file", "ng_file")),
-    ]
-    if out in [Path(name).resolve() for name in read if name]:
-        raise InputError(f"--out {given.out} would overwrite an input. Choose another name.")
-    if not out.parent.is_dir():
-        raise InputError(f"Cannot write {given.out}: its folder does not exist.")
+    named = (getattr(given, name, None) for name in ("rule", "ok_file", "ng_file", "study"))
+    out = Path(given.out)
+    for path in map(Path, filter(None, [*getattr(given, "files", ()), *named])):
+        if os.path.realpath(out) == os.path.realpath(path) or _same_file(out, path):
+            raise InputError("command.overwrites", out=given.out)
+    check_writable(out)
 
 
 def line(given: Namespace) -> Line | None:
@@ -66,11 +100,11 @@ def line(given: Namespace) -> Line | None:
     if figures == (None, None, None):
         return None
     if None in figures:
-        raise InputError("Give --defect-rate, --escape-cost and --overkill-cost together.")
-    return Line(*figures, given.parts_per_day)
+        raise InputError("command.line")
+    return Line(*figures, **_said(parts_per_day=given.parts_per_day))
 
 
-def limits(given: Namespace) -> api.Limits:
+def limits(given: Namespace) -> Limits:
     return {
         "max_escape": given.max_escape,
         "max_overkill": given.max_overkill,
@@ -78,28 +112,36 @@ def limits(given: Namespace) -> api.Limits:
     }
 
 
-def goals(given: Namespace) -> api.Goals:
+def goals(given: Namespace) -> Goals:
     return {**limits(given), "goal": given.goal, "threshold": given.threshold, "line": line(given)}
 
 
-def settings(given: Namespace) -> Settings:
-    axes = [Axis(*axis) for axis in given.grid or ()] or [Axis()]
-    return Settings(
+def _said(**options: Any) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def settings(given: Namespace, base: Settings) -> Settings | None:
+    """The options on top of `base`, or None if there is none."""
+    axes = [Axis(*axis) for axis in given.grid or ()]
+    aim = _said(kind=given.aim, limit=given.aim_limit)
+    stages = _said(
+        first=given.stage_one,
+        train_first=given.train_stage_one,
+        recall=given.recall,
+        threshold=given.stage_one_threshold,
+        second=given.stage_two,
+        inputs=given.stage_two_input and tuple(given.stage_two_input),
+        classic=given.classic,
+    )
+    own = _said(
         seed=given.seed,
-        aim=Aim(given.aim, given.aim_limit),
-        axes=(axes[0], axes[-1]),
+        axes=(axes[0], axes[-1]) if axes else None,
         pair=given.pair and tuple(given.pair),
         scale=given.scale,
         exact_ratio=given.exact_ratio,
         model=given.use,
         votes=given.votes,
-        stages=Stages(
-            first=given.stage_one,
-            train_first=given.train_stage_one,
-            recall=given.recall,
-            threshold=given.stage_one_threshold,
-            second=given.stage_two,
-            inputs=given.stage_two_input and tuple(given.stage_two_input),
-            classic=given.classic,
-        ),
     )
+    if not (aim or stages or own):
+        return None
+    return replace(base, aim=replace(base.aim, **aim), stages=replace(base.stages, **stages), **own)

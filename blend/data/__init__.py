@@ -1,1 +1,1 @@
-"""Parts, their scores and labels: from files, examples or the simulator."""
+"""The checked dataset, its roles and folds, and the built-in examples."""

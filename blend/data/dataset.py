@@ -11,7 +11,10 @@ import numpy as np
 import pandas as pd
 
 from blend.arrays import Counts, Floats, Hashes, Mask
+from blend.data.as_read import Reading
+from blend.data.roles import DEFECT_TYPE, GROUP, ROLES, Role
 from blend.errors import InputError
+from blend.text import Message
 
 # A numeric column holds NaN where it has a gap; a text column is categorical.
 Categories: TypeAlias = "pd.Categorical[Any]"
@@ -20,11 +23,16 @@ Column: TypeAlias = "Floats | Categories"
 
 @dataclass(frozen=True)
 class Finding:
-    """Something valid but doubtful that the user should see. The text is plain, never markup."""
+    """Something valid but doubtful that the user should see."""
 
     code: str
-    text: str
+    message: Message
     column: str | None = None
+
+    @property
+    def text(self) -> str:
+        """Plain, never markup."""
+        return str(self.message)
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,11 +47,11 @@ class Dataset:
     """As they stand in the file, whatever their direction."""
     lower_is_ng: frozenset[str] = frozenset()
     features: Mapping[str, Column] = field(default_factory=dict)
-    group: "Categories | None" = None
-    defect_type: "Categories | None" = None
+    roles: "Mapping[str, Categories]" = field(default_factory=dict)
+    """By the name of a row of `ROLES`."""
     id_name: str = "id"
     notes: tuple[Finding, ...] = ()
-    """What reading the files found; `blend.study.findings` adds what the scores show."""
+    """What reading the files found; `blend.analysis.findings` adds what the scores show."""
     left_out: pd.DataFrame | None = None
     """The `part` and `reason` of each part that is in the files but not here."""
     whole: "Dataset | None" = None
@@ -53,6 +61,8 @@ class Dataset:
     """The rows of `whole` that are labelled OK but lack a score."""
     arguments: tuple[str, ...] = ("scores.csv",)
     """The words that load these parts on the command line. The default is the page's download."""
+    reading: Reading | None = None
+    """None for parts that Blend made up."""
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -67,16 +77,29 @@ class Dataset:
         return {**self.features, **self.scores}
 
     @property
+    def described(self) -> "list[tuple[Role, Categories]]":
+        """The roles that these parts have."""
+        return [(role, self.roles[role.name]) for role in ROLES if role.name in self.roles]
+
+    @property
+    def group(self) -> "Categories | None":
+        return self.roles.get(GROUP.name)
+
+    @property
+    def defect_type(self) -> "Categories | None":
+        return self.roles.get(DEFECT_TYPE.name)
+
+    def ungrouped(self) -> "Dataset":
+        return replace(self, roles={n: v for n, v in self.roles.items() if n != GROUP.name})
+
+    @property
     def named(self) -> bool:
         return self.ids.dtype.kind != "i"
 
     @property
     def labels(self) -> Mask:
         if self.ng is None:
-            raise InputError(
-                "These parts have no OK/NG labels. Name the label column (--label), "
-                "or add a file of labels."
-            )
+            raise InputError("data.unlabelled")
         return self.ng
 
     @cached_property
@@ -96,7 +119,7 @@ class Dataset:
 
     def only(self, models: Sequence[str]) -> "Dataset":
         if unknown := [model for model in models if model not in self.scores]:
-            raise InputError(f"No model is called {unknown[0]!r}. The models are {self.models}.")
+            raise InputError("data.no_model", unknown=unknown[0], models=self.models)
         return replace(self, scores={model: self.scores[model] for model in models})
 
     def with_columns(self, names: Collection[str]) -> "Dataset":
@@ -113,13 +136,15 @@ class Dataset:
             ng=None if self.ng is None else self.ng[rows],
             scores={name: values[rows] for name, values in self.scores.items()},
             features={name: values[rows] for name, values in self.features.items()},
-            group=None if self.group is None else self.group[rows],
-            defect_type=None if self.defect_type is None else self.defect_type[rows],
+            roles={name: values[rows] for name, values in self.roles.items()},
             notes=(),
             left_out=None,
             whole=None,
             unscored_ok=None,
         )
+
+    def head(self, most: int) -> "Dataset":
+        return self.take(np.arange(min(len(self), most)))
 
     @cached_property
     def fingerprints(self) -> Hashes:
@@ -131,6 +156,8 @@ class Dataset:
         """SHA-256 of everything that an analysis can depend on."""
         sha = hashlib.sha256(repr((self.models, sorted(self.lower_is_ng))).encode())
         named = {**self.columns, "\0ng": self.ng, "\0lot": self.group, "\0type": self.defect_type}
+        # Rules hold this hash, so a further role must not change it for data that lacks the role.
+        named |= {f"\0{r.name}": v for r, v in self.described if r not in (GROUP, DEFECT_TYPE)}
         for name, values in named.items():
             sha.update(repr(name).encode())
             if isinstance(values, pd.Categorical):
@@ -142,8 +169,8 @@ class Dataset:
     def table(self) -> pd.DataFrame:
         """One wide table that loads back to this dataset."""
         labels = None if self.ng is None else pd.Categorical.from_codes(self.ng * 1, _LABELS)
-        roles = {"label": labels, "lot": self.group, "defect_type": self.defect_type}
-        given = {name: values for name, values in roles.items() if values is not None}
+        given = {role.heading: values for role, values in self.described}
+        given = given if labels is None else {"label": labels, **given}
         return pd.DataFrame({self.id_name: self.ids, **given, **self.scores, **self.features})
 
 

@@ -11,6 +11,7 @@ from blend.arrays import Floats, Mask
 from blend.data.dataset import Dataset
 from blend.data.simulate import SimulatedModel, Simulation, part_names, simulate
 from blend.errors import InputError
+from blend.text import text
 
 
 def _ok_then_ng(name: str, each: int, scores: dict[str, Floats]) -> Dataset:
@@ -21,14 +22,14 @@ def _ok_then_ng(name: str, each: int, scores: dict[str, Floats]) -> Dataset:
 def example_a(ng_mean: float = 2.0, ng_spread: float = 0.5) -> Dataset:
     draw = np.random.RandomState(1).normal
     scores = np.append(draw(1, 0.3, 50), draw(ng_mean, ng_spread, 50))
-    return _ok_then_ng(f"Example A, NG mean {ng_mean}", 50, {"model1": scores})
+    return _ok_then_ng(text("example.a_name", ng_mean=ng_mean), 50, {"model1": scores})
 
 
 def example_b() -> Dataset:
     draw = np.random.RandomState(1).normal
     first = np.append(draw(1, 0.3, 25), np.sort(draw(2, 2, 25)))
     second = np.append(draw(2, 0.5, 25), np.sort(draw(2.5, 2, 25))[::-1])
-    return _ok_then_ng("Example B", 25, {"model1": abs(first), "model2": abs(second)})
+    return _ok_then_ng(text("example.b_name"), 25, {"model1": abs(first), "model2": abs(second)})
 
 
 def three_cameras() -> Dataset:
@@ -39,7 +40,7 @@ def three_cameras() -> Dataset:
         SimulatedModel(-3, 1, 2, 1.8),
     )
     plan = Simulation(6000, 900, models, "skewed", defect_types=3, lots=10)
-    return replace(simulate(plan), name="A line with three models")
+    return replace(simulate(plan), name=text("example.line_name"))
 
 
 def dusty_line(n: int = 4000, seed: int = 1) -> Dataset:
@@ -53,7 +54,7 @@ def dusty_line(n: int = 4000, seed: int = 1) -> Dataset:
     score += ng * rng.gamma(9, 0.035, n)
     glare_reading = np.where(rng.random(n) < 0.02, np.nan, glare + rng.normal(0, 0.02, n))
     return Dataset(
-        "A line with dust and glare",
+        text("example.dust_name"),
         part_names(n),
         ng,
         {"camera": score},
@@ -80,7 +81,7 @@ def small_digits() -> Dataset:
     # A crude first stage: a three has its ink further to the right than a five.
     images = pixels[kept].reshape(-1, 8, 8)
     lean = images[:, :, 4:].sum(axis=(1, 2)) / images.sum(axis=(1, 2))
-    digits = _digits("Digits 3 (NG) and 5", pixels[kept], digit[kept] == 3)
+    digits = _digits(text("example.digits_name"), pixels[kept], digit[kept] == 3)
     return replace(digits, scores={"ink on the right": lean})
 
 
@@ -93,30 +94,28 @@ def fetch_mnist() -> tuple[Dataset, Dataset]:
             "mnist_784", version=1, return_X_y=True, as_frame=False, n_retries=0
         )
     except OSError as error:
-        raise InputError(
-            f"MNIST could not be fetched from OpenML ({error}). Load a local .npz file instead."
-        ) from error
+        raise InputError("example.no_mnist", error=error) from error
     kept, training = np.isin(digit, ("3", "5")), np.arange(len(digit)) < 60_000
     train, test = (
-        _digits(f"MNIST 3 (NG) and 5, {name}", pixels[rows].astype(float), digit[rows] == "3")
+        _digits(text(f"mnist.{name}"), pixels[rows].astype(float), digit[rows] == "3")
         for name, rows in (("training", kept & training), ("test", kept & ~training))
     )
     return train, test
 
 
-EXAMPLES: dict[str, tuple[str, Callable[[], Dataset]]] = {
-    "a": ("A: one good model (NG mean 2.0)", example_a),
-    "a-easy": ("A: well separated (NG mean 2.5)", partial(example_a, 2.5)),
-    "a-hard": ("A: overlapping (NG mean 1.5)", partial(example_a, 1.5)),
-    "a-chance": ("A: no better than chance", partial(example_a, 1.0, 0.3)),
-    "b": ("B: two models that miss different defects", example_b),
-    "line": ("A line with three models, lots and defect types", three_cameras),
-    "dust": ("A line where dust and glare fool the camera", dusty_line),
-    "digits": ("Digits 3 (NG) against 5", small_digits),
+EXAMPLES: dict[str, Callable[[], Dataset]] = {
+    "a": example_a,
+    "a-easy": partial(example_a, 2.5),
+    "a-hard": partial(example_a, 1.5),
+    "a-chance": partial(example_a, 1.0, 0.3),
+    "b": example_b,
+    "line": three_cameras,
+    "dust": dusty_line,
+    "digits": small_digits,
 }
 
 
 def example(name: str) -> Dataset:
     if name not in EXAMPLES:
-        raise InputError(f"There is no example {name!r}. The examples are {list(EXAMPLES)}.")
-    return replace(EXAMPLES[name][1](), arguments=("--example", name))
+        raise InputError("example.unknown", name=name, examples=EXAMPLES)
+    return replace(EXAMPLES[name](), arguments=("--example", name))

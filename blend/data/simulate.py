@@ -9,7 +9,9 @@ import pandas as pd
 
 from blend.arrays import Counts, Floats
 from blend.data.dataset import Categories, Dataset
+from blend.data.roles import DEFECT_TYPE, GROUP
 from blend.errors import InputError
+from blend.text import text
 
 MAX_PARTS = 1_000_000
 MAX_MODELS = 50
@@ -40,16 +42,16 @@ class Simulation:
 
     def __post_init__(self) -> None:
         if not (1 <= self.n_ok <= MAX_PARTS and 0 <= self.n_ng <= MAX_PARTS):
-            raise InputError(f"Simulate 1 to {MAX_PARTS:,} OK and 0 to {MAX_PARTS:,} NG parts.")
+            raise InputError("simulate.parts", max_parts=MAX_PARTS)
         if not 1 <= len(self.models) <= MAX_MODELS:
-            raise InputError(f"Simulate 1 to {MAX_MODELS} models.")
+            raise InputError("simulate.models", max_models=MAX_MODELS)
         for model in self.models:
             if not all(abs(value) < 1e100 for value in vars(model).values()):
-                raise InputError("Give every model a mean and a spread for both OK and NG.")
+                raise InputError("simulate.incomplete")
             if min(model.ok_spread, model.ng_spread) < 0:
-                raise InputError("A spread cannot be negative.")
+                raise InputError("simulate.negative")
         if not 0 <= self.correlation <= 1 or min(self.defect_types, self.lots) < 1:
-            raise InputError("The correlation is from 0 to 1; defect types and lots start at 1.")
+            raise InputError("simulate.ranges")
 
 
 def part_names(n: int) -> pd.Index:
@@ -80,13 +82,16 @@ def simulate(plan: Simulation) -> Dataset:
         scores[f"model{index + 1}"] = drift[lot] + np.where(
             seen, model.ng_mean + model.ng_spread * noise, model.ok_mean + model.ok_spread * noise
         )
+    roles = {
+        GROUP.name: _numbered("lot", lot, plan.lots),
+        DEFECT_TYPE.name: _numbered("defect", np.where(ng, kind, -1), plan.defect_types),
+    }
     return Dataset(
-        name=f"Simulation, seed {plan.seed}",
+        name=text("simulate.name", seed=plan.seed),
         ids=part_names(n),
         ng=ng,
         scores=scores,
-        group=_numbered("lot", lot, plan.lots),
-        defect_type=_numbered("defect", np.where(ng, kind, -1), plan.defect_types),
+        roles={name: values for name, values in roles.items() if values is not None},
     )
 
 

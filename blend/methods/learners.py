@@ -15,7 +15,13 @@ from threadpoolctl import ThreadpoolController
 
 from blend.arrays import Floats
 from blend.data.dataset import Dataset
-from blend.methods.design import balanced_quantiles, inputs, learning_rows, matrix, standardised
+from blend.methods.learner_inputs import (
+    balanced_quantiles,
+    inputs,
+    learning_rows,
+    matrix,
+    standardised,
+)
 from blend.methods.scale import landmarks, spread
 from blend.methods.settings import Learner
 from blend.roc.gaps import between

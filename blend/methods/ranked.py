@@ -14,8 +14,8 @@ from msgspec.structs import replace
 
 from blend.arrays import Counts, Floats
 from blend.data.dataset import Dataset
-from blend.methods.fit import Frontier
 from blend.methods.scale import Landmarks, landmarks, spread
+from blend.methods.solution import Frontier
 from blend.roc.curve import Curve
 from blend.roc.gaps import between
 from blend.roc.goals import Goal
@@ -50,6 +50,7 @@ class Ranked:
 
     def __init__(self, data: Dataset) -> None:
         self.shown, self.models = data.models, sorted(data.models)
+        self.signs = [data.sign(model) for model in self.models]
         self.n_ng, self.n_ok = data.n_ng, data.n_ok
         self.ng = np.empty((len(self.models), self.n_ng), np.int32)
         self.ok = np.empty((len(self.models), self.n_ok), np.int32)
@@ -95,18 +96,16 @@ class Ranked:
         return rules.at([goal.pick(self.n_ng - rules.tp, rules.fp, self.n_ng, self.n_ok)])
 
     def thresholds(self, cuts: Counts) -> Floats:
-        """In the dataset's order of models."""
+        """In the dataset's order of models, and in their own units."""
         columns = (self.models.index(model) for model in self.shown)
-        return np.column_stack([self.values[j][cuts[:, j] - 1] for j in columns])
+        return np.column_stack([self.values[j][cuts[:, j] - 1] * self.signs[j] for j in columns])
 
     def formula(self, thresholds: Sequence[float], votes: int) -> Margins:
         terms = []
         for model, threshold in zip(self.shown, thresholds, strict=True):
             j = self.models.index(model)
-            inside = between(*self.gaps[j][np.searchsorted(self.values[j], threshold)].tolist())
-            terms.append(
-                replace(self.terms[j], shift=inside if self.terms[j].scale > 0 else -inside)
-            )
+            gap = self.gaps[j][np.searchsorted(self.values[j], threshold * self.signs[j])]
+            terms.append(replace(self.terms[j], shift=between(*gap.tolist()) * self.signs[j]))
         return Margins(tuple(terms), int(votes))
 
     def margins(self, rule: Rules) -> Margins:

@@ -17,10 +17,7 @@ def best_ratio(x: Floats, y: Floats, ng: Mask) -> float:
     """
     pairs = int(np.count_nonzero(ng)) * int(np.count_nonzero(~ng))
     if pairs > MAX_PAIRS:
-        raise InputError(
-            f"The exact ratio takes up to {MAX_PAIRS:,} pairs of an OK and an NG part, and there "
-            f"are {pairs:,}. Use the grid, with finer steps if need be."
-        )
+        raise InputError("method.too_many_pairs", max_pairs=MAX_PAIRS, pairs=pairs)
     dx, dy = x[ng, None] - x[~ng], y[ng, None] - y[~ng]
     gains, losses = (np.sort(-dy[k] / dx[k]) for k in ((dx > 0) & (dy < 0), (dx < 0) & (dy > 0)))
     turns = np.sort(np.append(gains, losses))

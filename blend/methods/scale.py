@@ -8,6 +8,7 @@ from blend.arrays import Floats
 from blend.data.dataset import Dataset
 from blend.methods.settings import Settings
 from blend.rules.formulas import Term
+from blend.text import Message
 
 _COMPARABLE = 4
 
@@ -41,7 +42,7 @@ def as_is(data: Dataset, model: str) -> Term:
     return Term(model, scale=data.sign(model))
 
 
-def common_scale(data: Dataset, settings: Settings) -> tuple[dict[str, Term], tuple[str, ...]]:
+def common_scale(data: Dataset, settings: Settings) -> tuple[dict[str, Term], tuple[Message, ...]]:
     """A term for each model, and what to tell the user about it."""
     if settings.scale == "never" or (settings.scale == "auto" and _comparable(data)):
         return {model: as_is(data, model) for model in data.models}, ()
@@ -55,10 +56,7 @@ def common_scale(data: Dataset, settings: Settings) -> tuple[dict[str, Term], tu
         terms[model] = Term(
             model, shift=data.sign(model) * zero + 0.0, scale=data.sign(model) * unit
         )
-    note = (
-        "The scores were put on a common scale, which is part of the rule: for each model, "
-        "0 is its lowest ordinary OK score and 1 its 95th percentile of OK scores."
-    )
+    note = Message("method.common_scale")
     return terms, (note,)
 
 

@@ -9,6 +9,7 @@ from blend.arrays import Floats
 from blend.errors import InputError
 from blend.roc.curve import Curve
 from blend.roc.goals import Goal, check_rate
+from blend.text import Message, text
 
 MAX_STEPS = 100
 MAX_MODELS = 50
@@ -23,12 +24,9 @@ class Axis:
 
     def __post_init__(self) -> None:
         if not 2 <= self.steps <= MAX_STEPS:
-            raise InputError(f"A grid axis has 2 to {MAX_STEPS} steps, not {self.steps:,}.")
+            raise InputError("setting.steps", max_steps=MAX_STEPS, steps=self.steps)
         if not 0 <= self.low < self.high <= 1000 or self.high - self.low < 1e-4:
-            raise InputError(
-                "A grid axis runs upward, from 0 or more to at most 1,000, "
-                f"not from {self.low:g} to {self.high:g}."
-            )
+            raise InputError("setting.axis", low=self.low, high=self.high)
 
     @property
     def values(self) -> Floats:
@@ -44,17 +42,13 @@ class Aim:
     """The overkill rate up to which the area counts, or the escape limit."""
 
     def __post_init__(self) -> None:
-        check_rate("aim's limit", self.limit)
+        check_rate(Message("rate.aim"), self.limit)
         if self.kind == "partial-auc" and not self.limit:
-            raise InputError("A partial AUC needs an overkill rate above 0.")
+            raise InputError("setting.partial_zero")
 
     @property
     def name(self) -> str:
-        return {
-            "auc": "AUC",
-            "partial-auc": f"Partial AUC to {self.limit * 100:g}% overkill",
-            "overkill": f"Overkill at {self.limit * 100:g}% escapes",
-        }[self.kind]
+        return text(f"aim.{self.kind}", limit=self.limit * 100)
 
     def merit(self, ok: Floats, ng: Floats) -> float:
         """Higher is better. Both arrays are reordered."""
@@ -78,18 +72,16 @@ class Stages:
     """Trains stage one from the features. It is the default where there are no scores."""
     recall: float = 0.99
     threshold: float | None = None
-    """Stage one's threshold, in place of the recall target."""
+    """Stage one's threshold in its own units, in place of the recall target."""
     second: Learner = "boosting"
     inputs: tuple[str, ...] | None = None
     """What stage two sees beside stage one's score. None is every other column."""
     classic: bool = False
 
     def __post_init__(self) -> None:
-        check_rate("recall target", self.recall)
+        check_rate(Message("rate.recall"), self.recall)
         if self.threshold is not None and not np.isfinite(self.threshold):
-            raise InputError(
-                f"Stage one's threshold must be a finite number, not {self.threshold}."
-            )
+            raise InputError("setting.stage_threshold", threshold=self.threshold)
 
 
 @dataclass(frozen=True)
@@ -109,4 +101,4 @@ class Settings:
 
     def __post_init__(self) -> None:
         if not 0 <= self.seed < 2**32 - 100:
-            raise InputError(f"The seed is a whole number from 0 to 4 billion, not {self.seed}.")
+            raise InputError("setting.seed", seed=self.seed)

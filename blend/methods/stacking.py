@@ -6,9 +6,10 @@ from itertools import pairwise
 import msgspec
 
 from blend.data.dataset import Dataset
-from blend.methods.fit import Fit
 from blend.methods.settings import Learner, Settings
+from blend.methods.solution import Solution
 from blend.rules.formulas import Sum, Trees
+from blend.text import Message
 from blend.workers import Progress
 
 # In log-odds.
@@ -21,7 +22,7 @@ def learn(learner: Learner, data: Dataset, seed: int) -> Sum | Trees:
     return learners.learn(learner, data, seed)
 
 
-def stack(learner: Learner, data: Dataset, settings: Settings, _progress: Progress) -> Fit:
+def stack(learner: Learner, data: Dataset, settings: Settings, _progress: Progress) -> Solution:
     formula = learn(learner, replace(data, features={}), settings.seed)
     # Log-odds keep apart the parts that probabilities would pile up at 0 and 1.
     formula = msgspec.structs.replace(formula, link="none")
@@ -30,5 +31,5 @@ def stack(learner: Learner, data: Dataset, settings: Settings, _progress: Progre
         for term in formula.terms
         if term.weight < 0 or any(b[1] < a[1] - _SLIGHT for a, b in pairwise(term.knots))
     ]
-    note = f"In this rule, a worse score from {', '.join(falling)} can make a part look safer."
-    return Fit(formula, notes=(note,) * bool(falling))
+    note = Message("method.falling", falling=falling)
+    return Solution(formula, notes=(note,) if falling else ())

@@ -9,6 +9,7 @@ from blend.arrays import Floats, Mask
 from blend.data.dataset import Dataset
 from blend.methods.settings import Aim
 from blend.rules.formulas import Term
+from blend.text import Message
 from blend.workers import Progress, each
 
 # Bounds the memory that precomputed terms take, whatever the number of parts.
@@ -97,6 +98,6 @@ class Sums:
             tile = partial(row, self.table(inner[first : first + width]), first)
             for count in each(tile, range(len(outer))):
                 done += count
-                progress(done / np.count_nonzero(wanted), "Searching the grid")
+                progress(done / np.count_nonzero(wanted), Message("progress.grid"))
             del tile
         return merits

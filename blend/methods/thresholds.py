@@ -8,13 +8,14 @@ import numpy as np
 from blend.arrays import Counts
 from blend.data.dataset import Dataset
 from blend.errors import InputError
-from blend.methods.fit import Fit, Frontier
 from blend.methods.quadrant import Corner, Quadrant
 from blend.methods.ranked import Ranked, Rules, ranked
 from blend.methods.scale import common_scale
 from blend.methods.settings import Settings
+from blend.methods.solution import Frontier, PerModel, Solution
 from blend.roc.goals import Goal
 from blend.rules.formulas import Margins
+from blend.text import Message
 from blend.workers import Progress, each
 
 _WHOLE_FRONTIER = 2000
@@ -26,18 +27,18 @@ def _fit(
     solve: Callable[[Dataset, Goal], Rules],
     candidates: Callable[[Progress], Frontier],
     end: Rules | None = None,
-) -> Fit:
+) -> Solution:
     def for_goal(parts: Dataset, goal: Goal) -> Margins:
         return ranked(parts).margins(solve(parts, goal))
 
     balanced = solve(data, Goal())
     formula = ranked(data).margins(balanced)
     parameters = ranked(data).thresholds((balanced if end is None else end).cuts)[0]
-    return Fit(
+    return PerModel(
         formula,
         tuple(parameters.tolist()),
         candidates,
-        lambda parts, goal: formula if goal == Goal() else for_goal(parts, goal),
+        for_goal=lambda parts, goal: formula if goal == Goal() else for_goal(parts, goal),
     )
 
 
@@ -62,7 +63,7 @@ def _whole_recipe(data: Dataset, settings: Settings) -> Rules:
     return ranks.along(np.vstack([lead_in, path, lead_out]))
 
 
-def greedy(data: Dataset, settings: Settings, _progress: Progress) -> Fit:
+def greedy(data: Dataset, settings: Settings, _progress: Progress) -> Solution:
     ranks, (path, visits) = ranked(data), _recipe(data, settings)
     return _fit(
         data,
@@ -72,10 +73,10 @@ def greedy(data: Dataset, settings: Settings, _progress: Progress) -> Fit:
     )
 
 
-def vote(data: Dataset, settings: Settings, _progress: Progress) -> Fit:
+def vote(data: Dataset, settings: Settings, _progress: Progress) -> Solution:
     n = len(data.models)
     if settings.votes is not None and not 1 <= settings.votes <= n:
-        raise InputError(f"With {n} models, the votes needed are 1 to {n}, not {settings.votes}.")
+        raise InputError("setting.votes", n=n, votes=settings.votes)
     votes = [settings.votes] if settings.votes else list(range(1, n + 1))
 
     def rules(parts: Dataset) -> Rules:
@@ -130,7 +131,7 @@ def _search(ranks: Ranked, starts: Rules, goal: Goal) -> Rules:
     return rule if rule is polished else _polish(ranks, rule, goal)
 
 
-def thresholds(data: Dataset, settings: Settings, _progress: Progress) -> Fit:
+def thresholds(data: Dataset, settings: Settings, _progress: Progress) -> Solution:
     def starts(parts: Dataset) -> Rules:
         ranks = ranked(parts)
         return Rules.joined([_whole_recipe(parts, settings), ranks.along(ranks.levels)])
@@ -153,12 +154,12 @@ def thresholds(data: Dataset, settings: Settings, _progress: Progress) -> Fit:
         found = [known]
         for rules in each(of_pair, pairs):
             found.append(rules)
-            progress(len(found) / (len(pairs) + 1) / 2, "Solving each pair")
+            progress(len(found) / (len(pairs) + 1) / 2, Message("progress.pairs"))
         known = Rules.joined(found).unbeaten()
         limits = _spaced(data.n_ng, 24).tolist() if len(pairs) > 1 else []
         for done, rules in enumerate(each(of_all, limits)):
             found.append(rules)
-            progress((1 + done / len(limits)) / 2, "Searching all thresholds together")
+            progress((1 + done / len(limits)) / 2, Message("progress.together"))
         return ranks.frontier(Rules.joined(found).unbeaten(), thinned=thinned)
 
     return _fit(data, lambda parts, goal: _search(ranked(parts), starts(parts), goal), frontier)

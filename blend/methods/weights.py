@@ -11,32 +11,33 @@ from msgspec.structs import replace
 from blend.arrays import Counts, Floats
 from blend.data.dataset import Dataset
 from blend.errors import InputError
-from blend.methods.fit import Fit, Grid
 from blend.methods.ratio import best_ratio
 from blend.methods.scale import as_is, common_scale
 from blend.methods.settings import Settings
+from blend.methods.solution import Grid, Solution
 from blend.methods.sums import Sums
 from blend.rules.formulas import Sum, Term
+from blend.text import Message
 from blend.workers import Progress
 
 _SWEEPS = (2.0, 1.5, 1.25, 1.12, 1.06)
 
 
-def single(data: Dataset, settings: Settings, _progress: Progress) -> Fit:
+def single(data: Dataset, settings: Settings, _progress: Progress) -> Solution:
     def merit(model: str) -> float:
         scores = data.oriented(model)
         return settings.aim.merit(scores[~data.labels], scores[data.labels])
 
     models = sorted(data.only([settings.model]).models if settings.model else data.models)
     if len(models) > 1 and not (data.n_ok and data.n_ng):
-        raise InputError(f"With one class, no model is best. Choose one of {models} (--use).")
+        raise InputError("method.one_class", models=models)
     best = max(models, key=merit) if len(models) > 1 else models[0]
-    return Fit(Sum((as_is(data, best),)), tuple(float(model == best) for model in data.models))
+    return Solution(Sum((as_is(data, best),)), tuple(float(model == best) for model in data.models))
 
 
-def plain_sum(data: Dataset, settings: Settings, _progress: Progress) -> Fit:
+def plain_sum(data: Dataset, settings: Settings, _progress: Progress) -> Solution:
     terms, notes = common_scale(data, settings)
-    return Fit(Sum(tuple(terms[m] for m in sorted(terms))), (1.0,) * len(terms), notes=notes)
+    return Solution(Sum(tuple(terms[m] for m in sorted(terms))), (1.0,) * len(terms), notes=notes)
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,7 @@ class _Blend:
         """Two models over the axes, with the others held at `best`."""
         pair = self.data.only(self.settings.pair or self.data.models[:2]).models
         if len(pair) != 2:
-            raise InputError(f"A grid takes two different models out of {self.data.models}.")
+            raise InputError("method.pair", models=self.data.models)
         a, b = pair
         held = {model: value for model, value in best.items() if model not in (a, b)}
         xs, ys = (axis.values for axis in self.settings.axes)
@@ -118,7 +119,7 @@ class _Blend:
         for sweep, step in enumerate(_SWEEPS):
             blend = total(values)
             for model, value in values.items():
-                progress(sweep / len(_SWEEPS), "Searching the weights")
+                progress(sweep / len(_SWEEPS), Message("progress.weights"))
                 alone = sum(map(bool, values.values())) == bool(value)
                 tried = [0.0] * (bool(value) and not alone) + moves(value, step)
                 table = sums.table([self.term(model, v) for v in tried])
@@ -140,13 +141,15 @@ def _first_of_same_ratio(xs: Floats, ys: Floats) -> Counts:
     return first[which].reshape(x.shape)
 
 
-def _two_models(blend: _Blend, notes: tuple[str, ...], progress: Progress) -> Fit:
+def _two_models(blend: _Blend, notes: tuple[Message, ...], progress: Progress) -> Solution:
     grid = blend.grid({}, progress)
-    return Fit(grid.formula(*grid.best), grid.parameters(*grid.best), lambda _: grid, notes=notes)
+    return Solution(
+        grid.formula(*grid.best), grid.parameters(*grid.best), lambda _: grid, notes=notes
+    )
 
 
-def _many_models(blend: _Blend, values: dict[str, float], notes: tuple[str, ...]) -> Fit:
-    return Fit(
+def _many_models(blend: _Blend, values: dict[str, float], notes: tuple[Message, ...]) -> Solution:
+    return Solution(
         blend.formula(values), blend.in_order(values), partial(blend.grid, values), notes=notes
     )
 
@@ -158,7 +161,7 @@ def _starts(blend: _Blend, progress: Progress) -> list[dict[str, float]]:
     return [{model: float(model == best) for model in models}, dict.fromkeys(models, 1.0)]
 
 
-def linear(data: Dataset, settings: Settings, progress: Progress) -> Fit:
+def linear(data: Dataset, settings: Settings, progress: Progress) -> Solution:
     terms, notes = common_scale(data, settings)
     blend = _Blend(data, settings, "weight", terms)
     if len(terms) == 2:
@@ -168,7 +171,7 @@ def linear(data: Dataset, settings: Settings, progress: Progress) -> Fit:
         a, b = data.models
         x, y = (terms[model].values(data.scores) for model in (a, b))
         values = {a: best_ratio(x, y, data.labels), b: 1}
-        return Fit(blend.formula(values), blend.in_order(values), fit.candidates, notes=notes)
+        return Solution(blend.formula(values), blend.in_order(values), fit.candidates, notes=notes)
 
     def moves(value: float, step: float) -> list[float]:
         tried = [value / step, value * step] if value else [(step - 1) / 8, (step - 1) / 2]
@@ -197,7 +200,7 @@ def _discriminant(blend: _Blend) -> dict[str, float]:
     return {model: round(float(weight), 3) for model, weight in zip(models, weights, strict=True)}
 
 
-def power(data: Dataset, settings: Settings, progress: Progress) -> Fit:
+def power(data: Dataset, settings: Settings, progress: Progress) -> Solution:
     terms, notes = common_scale(data, settings)
     blend = _Blend(data, settings, "power", terms)
     if len(terms) == 2:

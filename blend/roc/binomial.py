@@ -4,13 +4,14 @@ from bisect import bisect_left
 from functools import lru_cache
 
 import numpy as np
-from scipy.special import betaincinv
 
 from blend.arrays import Counts, Floats
 
 
 def upper_bounds(counts: Counts, total: Counts | int, confidence: float) -> Floats:
     """One-sided: the true rate is at most this, with that confidence."""
+    from scipy.special import betaincinv  # SciPy is slow to import
+
     rest = total - counts
     return np.where(rest > 0, betaincinv(counts + 1, np.maximum(rest, 1e-9), confidence), 1.0)
 

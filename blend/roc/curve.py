@@ -92,10 +92,7 @@ class Curve:
         if not {"escape": self.n_ok, "overkill": self.n_ng}.get(goal.kind, True):
             return self.at_limit(goal)
         if not (self.n_ok and self.n_ng):
-            raise InputError(
-                f"The goal “{goal.name}” needs both OK and NG parts, and there are {self.n_ok:,} "
-                f"OK and {self.n_ng:,} NG. Set a limit on the class that you have."
-            )
+            raise InputError("goal.one_class", name=goal.name, n_ok=self.n_ok, n_ng=self.n_ng)
         steps = self.steps
         best = goal.pick(self.n_ng - steps.tp, steps.fp, self.n_ng, self.n_ok)
         return self.just_under(steps.at[best])

@@ -8,6 +8,7 @@ import numpy as np
 
 from blend.arrays import Counts, Floats, Mask
 from blend.roc.curve import Curve
+from blend.text import Message
 
 Z95 = NormalDist().inv_cdf(0.975)
 
@@ -37,7 +38,7 @@ def variance(curve: Curve) -> float | None:
 class Interval:
     low: float | None
     high: float | None
-    remark: str = ""
+    remark: Message | None = None
 
 
 def auc_interval(curve: Curve) -> Interval:
@@ -47,17 +48,17 @@ def auc_interval(curve: Curve) -> Interval:
 def interval(auc: float | None, spread: float | None, fewer: int) -> Interval:
     """The 95% interval, or the reason why there is none. `fewer` is the smaller class's size."""
     if auc is None:
-        return Interval(None, None, "AUC needs both OK and NG parts")
+        return Interval(None, None, Message("auc.one_class"))
     if spread is None:
-        return Interval(None, None, "an interval needs at least two OK and two NG parts")
+        return Interval(None, None, Message("auc.too_few"))
     if auc in (0.0, 1.0):
         # DeLong's variance is zero here. As many disjoint pairs as the smaller class has parts
         # are independent trials that all went one way, which gives an exact bound.
         reach = 0.025 ** (1 / fewer)
         low, high = (reach, 1.0) if auc else (0.0, 1 - reach)
-        return Interval(low, high, "an exact bound, since the classes do not overlap")
+        return Interval(low, high, Message("auc.separated"))
     if not spread:
-        return Interval(None, None, "every part has the same score")
+        return Interval(None, None, Message("auc.constant"))
     reach = Z95 * math.sqrt(spread)
     return Interval(max(auc - reach, 0.0), min(auc + reach, 1.0))
 

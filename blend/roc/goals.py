@@ -8,20 +8,18 @@ import numpy as np
 
 from blend.arrays import Counts, Floats
 from blend.errors import InputError
+from blend.roc.binomial import most_allowed
+from blend.text import Message, text
 
 
-def check_rate(name: str, value: float | None) -> None:
+def check_rate(name: Message, value: float | None) -> None:
     if value is not None and not 0 <= value <= 1:
-        raise InputError(
-            f"The {name} is a fraction from 0 to 1, such as 0.02 for 2%, but it is {value:g}."
-        )
+        raise InputError("rate.range", name=name, value=value)
 
 
 def check_confidence(value: float | None) -> None:
     if value is not None and not 0.5 <= value < 1:
-        raise InputError(
-            f"The confidence is a fraction from 0.5 to below 1, such as 0.95, but it is {value:g}."
-        )
+        raise InputError("rate.confidence", value=value)
 
 
 @dataclass(frozen=True)
@@ -34,10 +32,10 @@ class Line:
     parts_per_day: float = 10_000
 
     def __post_init__(self) -> None:
-        check_rate("defect rate", self.defect_rate)
+        check_rate(Message("rate.defect"), self.defect_rate)
         amounts = (self.escape_cost, self.overkill_cost, self.parts_per_day)
         if not all(0 <= amount < math.inf for amount in amounts):
-            raise InputError("Costs and parts per day are numbers from 0 up.")
+            raise InputError("goal.costs")
 
     def daily_cost(self, escape: Floats, overkill: Floats) -> Floats:
         p = self.defect_rate
@@ -61,36 +59,26 @@ class Goal:
     def __post_init__(self) -> None:
         check_confidence(self.confidence)
         if self.kind in ("escape", "overkill"):
-            check_rate(f"{self.kind} limit", self.value)
+            check_rate(Message(f"rate.{self.kind}"), self.value)
         if not math.isfinite(self.value):
-            raise InputError(f"The threshold must be a finite number, but it is {self.value}.")
+            raise InputError("goal.not_finite", value=self.value)
         if self.kind == "cost" and self.line is None:
-            raise InputError(
-                "The cost goal needs the line's defect rate and both costs "
-                "(--defect-rate, --escape-cost, --overkill-cost)."
-            )
+            raise InputError("goal.needs_line")
 
     @property
     def name(self) -> str:
-        limit = f"at most {self.value * 100:g}%"
-        if self.confidence:
-            limit += f" with {self.confidence * 100:g}% confidence"
-        return {
-            "youden": "best balance (Youden)",
-            "f1": "best F1",
-            "escape": f"escapes {limit}" if self.value else "no escapes",
-            "overkill": f"overkill {limit}" if self.value else "no overkill",
-            "cost": "lowest cost",
-            "threshold": "set by hand",
-        }[self.kind]
+        if self.kind not in ("escape", "overkill") or not self.value:
+            return text(f"goal_name.{self.kind}")
+        limit = self.value * 100
+        if self.confidence is None:
+            return text(f"goal_name.{self.kind}_limit", limit=limit)
+        return text(f"goal_name.{self.kind}_shown", limit=limit, confidence=self.confidence * 100)
 
     def allowed(self, total: int) -> int:
         """How many parts of the limited class may be judged wrongly."""
         if self.confidence is None:
             # 0.29 * 100 is 28.999999999999996.
             return math.floor(round(self.value * total, 6))
-        from blend.roc.binomial import most_allowed  # SciPy is slow to import
-
         return max(most_allowed(total, self.value, self.confidence), 0)
 
     def loss(self, fn: Counts, fp: Counts, n_ng: int, n_ok: int) -> Floats:

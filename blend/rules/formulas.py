@@ -54,9 +54,7 @@ class Term(Plain, frozen=True):
 
     def read(self, columns: Columns) -> Floats:
         if self.column not in columns:
-            raise InputError(
-                f"The rule needs the column {self.column!r}, which is not among {list(columns)}."
-            )
+            raise InputError("rule.needs_column", column=self.column, columns=columns)
         column = columns[self.column]
         if self.equals == "":
             return np.asarray(pd.isna(column), np.float64)
@@ -66,7 +64,7 @@ class Term(Plain, frozen=True):
                 column = pd.Categorical(column).rename_categories(_as_typed)
             values = np.where(pd.isna(column), np.nan, column == self.equals)
         elif isinstance(column, pd.Categorical):
-            raise InputError(f"The rule needs numbers in {self.column!r}, but it holds text.")
+            raise InputError("rule.needs_numbers", column=self.column)
         else:
             infinite = np.isinf(column)
             values = np.where(infinite, np.nan, column) if infinite.any() else column
@@ -198,6 +196,11 @@ Formula: TypeAlias = Sum | Margins | Trees | Gate
 
 def columns_of(formula: Formula) -> list[str]:
     return list(dict.fromkeys(term.column for term in formula.terms))
+
+
+def direction(formula: Formula) -> float:
+    """-1 where the score is one lower-is-NG model, negated. Times this, it is in its own units."""
+    return -1.0 if formula == Sum((Term(formula.terms[0].column, scale=-1.0),)) else 1.0
 
 
 def ranking(formula: Formula, columns: Columns) -> Floats:

@@ -10,14 +10,16 @@ import numpy as np
 import pandas as pd
 
 from blend.arrays import Floats
+from blend.data.as_read import Reading
 from blend.errors import InputError
-from blend.files import write_atomically
 from blend.roc.confusion import Confusion
 from blend.roc.goals import check_confidence, check_rate
 from blend.rules.formulas import Formula, Plain, columns_of
+from blend.text import Message
+from blend.writing import write_atomically
 
 FORMAT = "blend-rule"
-VERSION = 1
+VERSION = 2
 MAX_BYTES = 100_000_000
 VERDICTS = pd.Index(["OK", "REVIEW", "NG"])
 
@@ -30,8 +32,8 @@ class Spec(Plain, frozen=True):
     confidence: float = 0.95
 
     def __post_init__(self) -> None:
-        check_rate("escape limit", self.max_escape)
-        check_rate("overkill limit", self.max_overkill)
+        check_rate(Message("rate.escape"), self.max_escape)
+        check_rate(Message("rate.overkill"), self.max_overkill)
         check_confidence(self.confidence)
 
     @property
@@ -78,7 +80,8 @@ class Origin(Plain, frozen=True):
 
 class Rule(Plain, frozen=True, kw_only=True):
     format: str = FORMAT
-    version: int = VERSION
+    version: int = 1
+    """The oldest format that can hold this rule."""
     method: str
     goal: str
     threshold: float
@@ -92,6 +95,8 @@ class Rule(Plain, frozen=True, kw_only=True):
     proof: Proof | None = None
     settings: dict[str, Any] = {}  # noqa: RUF012 (msgspec copies it)
     origin: Origin | None = None
+    reading: Reading | None = None
+    """Since version 2."""
 
     def __post_init__(self) -> None:
         if self.review_from is not None and self.review_from > self.threshold:
@@ -100,6 +105,15 @@ class Rule(Plain, frozen=True, kw_only=True):
     @property
     def columns(self) -> list[str]:
         return columns_of(self.formula)
+
+    @property
+    def models(self) -> list[str]:
+        return [name for name in self.columns if name not in self.features]
+
+    @property
+    def lower_is_ng(self) -> list[str]:
+        turned = {term.column for term in self.formula.terms if term.scale < 0}
+        return [name for name in self.models if name in turned]
 
     @property
     def passes_below(self) -> float:
@@ -121,7 +135,7 @@ class Rule(Plain, frozen=True, kw_only=True):
         return pd.Categorical.from_codes(codes, VERDICTS)
 
     def to_json(self) -> bytes:
-        fields = {"format": FORMAT, "version": VERSION, **msgspec.to_builtins(self)}
+        fields = {"format": FORMAT, "version": self.version, **msgspec.to_builtins(self)}
         text = msgspec.json.format(msgspec.json.encode(fields))
         # A list of numbers reads better on one line.
         return _NUMBERS.sub(lambda found: b"[%s]" % b" ".join(found[1].split()), text) + b"\n"
@@ -130,7 +144,7 @@ class Rule(Plain, frozen=True, kw_only=True):
         write_atomically(path, self.to_json())
 
     @classmethod
-    def from_json(cls, content: bytes, name: str = "The file") -> "Rule":
+    def from_json(cls, content: bytes, name: str = "rule.json") -> "Rule":
         try:
             # Notepad saves with a byte-order mark.
             text = content.decode("utf-8-sig")
@@ -140,22 +154,17 @@ class Rule(Plain, frozen=True, kw_only=True):
             if header.version <= VERSION:
                 return msgspec.json.decode(text, type=cls)
         except (ValueError, RecursionError, msgspec.DecodeError) as error:
-            raise InputError(
-                f"{name} is not a Blend rule, or is damaged: {error}. Save the rule again."
-            ) from error
-        raise InputError(
-            f"{name} is a rule of format version {header.version}, and this Blend reads up to "
-            f"version {VERSION}. Upgrade Blend to open it."
-        )
+            raise InputError("rule.damaged", name=name, error=error) from error
+        raise InputError("rule.newer", name=name, version=header.version, known=VERSION)
 
     @classmethod
     def open(cls, path: str | Path) -> "Rule":
         try:
             if Path(path).stat().st_size > MAX_BYTES:
-                raise InputError(f"{path} is over {MAX_BYTES // 10**6} MB, so it is not a rule.")
+                raise InputError("rule.too_large", path=path, max_bytes=MAX_BYTES // 10**6)
             return cls.from_json(Path(path).read_bytes(), str(path))
         except OSError as error:
-            raise InputError(f"Cannot read the rule {path}: {error.strerror}.") from error
+            raise InputError("rule.unreadable", path=path, strerror=error.strerror) from error
 
 
 class _Header(msgspec.Struct):

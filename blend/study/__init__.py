@@ -1,1 +1,1 @@
-"""The questions an engineer asks of a dataset, and their answers."""
+"""Everything about one decision. Pages, commands and the API change it and ask it."""

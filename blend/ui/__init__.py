@@ -1,1 +1,1 @@
-"""What the pages share: state, widgets and the browser components."""
+"""The dashboard. A page turns a gesture into a new study, and draws what the study gives."""

@@ -2,55 +2,96 @@
 
 import threading
 from pathlib import Path
+from typing import Any
 
 import streamlit as st
 
 from blend.errors import InputError
-from blend.ui import state, tour, warm, widgets
-from blend.ui.upload_state import on_screen
+from blend.study import archive, warm_up
+from blend.study.value import Study
+from blend.text import on_page, text
+from blend.ui import tour, visitor
+from blend.ui.components import controls, deliveries
+from blend.ui.components.display import say
+from blend.ui.desk import Desk, desk
 
 HERE = Path(__file__).parent
-PAGES = {
-    "data": "Data",
-    "threshold": "Threshold",
-    "combine": "Combine",
-    "compare": "Compare",
-    "two_stage": "Two stages",
-    "sign_off": "Sign-off",
-}
+PAGES = ("data", "threshold", "combine", "compare", "two_stage", "sign_off")
 _running = threading.local()
 
 
-def _navigation() -> st.Page:
-    def page(name: str, **more: object) -> st.Page:
-        return st.Page(f"pages/{name}.py", title=PAGES[name], **more)  # type: ignore[arg-type]
+def _navigation() -> tuple[st.Page, str]:
+    def page(name: str, **more: Any) -> st.Page:
+        return st.Page(f"pages/{name}.py", title=text(f"page.{name}"), **more)
 
     pages = [page(n, default=True, url_path="home") if n == "threshold" else page(n) for n in PAGES]
     # The default page has no address of its own, but people guess this one.
-    return st.navigation([*pages, page("threshold", visibility="hidden")], position="top")
+    shown = st.navigation([*pages, page("threshold", visibility="hidden")], position="top")
+    return shown, shown.url_path if shown.url_path in PAGES else "threshold"
 
 
 def run() -> None:
+    on_page.set(True)
     st.set_page_config("Blend", str(HERE / "icon.svg"), layout="wide")
-    page = _navigation()
+    page, name = _navigation()
     st.logo(str(HERE / "logo.svg"), size="large")
-    with st.container(key="plumbing"):
-        st.html(HERE / "style.css")
-        state.connect()
-    tour.guide()
-    _running.inside = True
+    own, plumbing = desk(), st.container(key="plumbing")
     try:
+        with plumbing:
+            _prepare(own, name)
+        _toolbar(own)
+        tour.guide(own)
+        _running.inside = True
         page.run()
     except InputError as error:
-        widgets.say(on_screen(str(error)), "error")
+        say(str(error), "error")
     finally:
         _running.inside = False
-        warm.once()
+        warm_up.once()
 
 
-def start() -> state.Workspace:
+def _prepare(own: Desk, page: str) -> None:
+    st.html(HERE / "style.css")
+    with st.container(key="busy"), st.spinner(text("progress.working")):
+        ready = visitor.greet(own)
+        own.settle()
+    visitor.announce(own)
+    deliveries.start(own)
+    if not ready:
+        st.stop()
+    if page != own.page:
+        own.asked.clear()
+        own.notice = own.notice if not own.page else None
+    wanted, own.going_to, own.page = own.going_to, None, page
+    if wanted in PAGES and wanted != page:
+        st.switch_page(f"pages/{wanted}.py")
+
+
+def _toolbar(own: Desk) -> None:
+    with st.container(key="toolbar", horizontal=True, gap="xsmall", width="content"):
+        looks: dict[str, Any] = {"type": "tertiary", "disabled": not own.history.past}
+        controls.button("undo", text("toolbar.undo"), own.undo, icon=":material/undo:", **looks)
+        looks["disabled"] = not own.history.future
+        controls.button("redo", text("toolbar.redo"), own.redo, icon=":material/redo:", **looks)
+        study = own.study
+        deliveries.download(
+            text("toolbar.download"),
+            f"{deliveries.file_stem(study.data.name)}{archive.SUFFIX}",
+            lambda: archive.to_bytes(study),
+            "study",
+            type="tertiary",
+            help=text("toolbar.download_help"),
+        )
+    with st.container(key="notices"):
+        if own.notice is not None:
+            say(str(own.notice), "error")
+        if (reason := visitor.unsaved(own)) is not None:
+            say(text("saving.failed", reason=reason), "warning")
+
+
+def start() -> Study:
     """Each page's first call. A deep link to a cold server runs the page without `app.py`."""
     if not getattr(_running, "inside", False):
         _navigation()
         st.rerun()
-    return state.workspace()
+    return desk().study

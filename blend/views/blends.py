@@ -8,9 +8,10 @@ import numpy as np
 
 from blend.arrays import Counts, Floats, Mask
 from blend.data.dataset import Dataset
-from blend.methods.fit import Frontier, Grid
+from blend.methods.solution import Frontier, Grid
 from blend.roc.confusion import Confusion
-from blend.rules.formulas import Formula, Sum, ranking
+from blend.rules.formulas import Formula, Sum, columns_of, ranking
+from blend.text import text
 from blend.views.curves import span, thinned
 from blend.views.style import (
     ACCENT,
@@ -20,7 +21,7 @@ from blend.views.style import (
     SERIES,
     Figure,
     axis,
-    brief,
+    briefs,
     dots,
     figure,
     line,
@@ -77,33 +78,35 @@ def heatmap(grid: Grid, chosen: tuple[int, int] | None = None) -> Figure:
     xs, ys = grid.axes
     traces = [
         heat(xs, ys, grid.values, grid.aim.name, lower_is_better=grid.aim.kind == "overkill"),
-        line(*_outline(grid.ties, xs, ys), "ties with the best", "#d1242f", 1.3, hoverinfo="skip"),
-        pin(xs[grid.best[0]], ys[grid.best[1]], "best", "star", 13),
+        line(*_outline(grid.ties, xs, ys), text("chart.ties"), "#d1242f", 1.3, hoverinfo="skip"),
+        pin(xs[grid.best[0]], ys[grid.best[1]], text("chart.best"), "star", 13),
     ]
     if chosen is not None:
-        traces.append(pin(xs[chosen[0]], ys[chosen[1]], "shown", "circle-open", 19))
+        traces.append(pin(xs[chosen[0]], ys[chosen[1]], text("chart.shown"), "circle-open", 19))
     x, y = (
         axis(
-            f"{grid.parameter.capitalize()} of {plain(brief(model))}",
+            text(f"chart.{grid.parameter}_of", model=plain(model)),
             range=[v[0] - (v[1] - v[0]) / 2, v[-1] + (v[1] - v[0]) / 2],
             showgrid=False,
         )
-        for model, v in zip(grid.models, grid.axes, strict=True)
+        for model, v in zip(briefs(grid.models).values(), grid.axes, strict=True)
     )
     return figure(traces, x, y, 345, dragmode=False)
 
 
 def frontier(found: Frontier, shown: Confusion | None = None) -> Figure:
     drawn = thinned(found.fp, found.tp)
-    path = line(found.fp[drawn], found.tp[drawn], "rules to click", ACCENT, 1.5)
+    path = line(found.fp[drawn], found.tp[drawn], text("chart.rules"), ACCENT, 1.5)
     path |= {
         "mode": "lines+markers",
         "customdata": drawn,
         "marker": {"size": 9 if len(drawn) < 60 else 5},
     }
-    path["hovertemplate"] = "%{x:,} overkill, %{y:,} caught<extra></extra>"
+    path["hovertemplate"] = text("chart.point", fp="%{x:,}", tp="%{y:,}") + "<extra></extra>"
     traces = (
-        [path] if shown is None else [path, pin(shown.fp, shown.tp, "shown", "circle-open", 19)]
+        [path]
+        if shown is None
+        else [path, pin(shown.fp, shown.tp, text("chart.shown"), "circle-open", 19)]
     )
     x, y = (
         axis(title, tickformat=",d")
@@ -112,7 +115,10 @@ def frontier(found: Frontier, shown: Confusion | None = None) -> Figure:
             if np.ptp(counts) < 8
             else {}
         )
-        for title, counts in (("OK parts rejected", found.fp), ("NG parts caught", found.tp))
+        for title, counts in (
+            (text("chart.ok_rejected"), found.fp),
+            (text("chart.ng_caught"), found.tp),
+        )
     )
     return figure(traces, x, y, 345, dragmode=False)
 
@@ -151,7 +157,7 @@ def scatter(
         "contours": {"type": "constraint", "operation": "<", "value": 0.5},
         "fillcolor": "rgba(226,96,26,0.13)",
         "line": {"color": NG, "width": 1.5},
-        "name": "flagged",
+        "name": text("chart.flagged"),
         "showlegend": True,
         "hoverinfo": "skip",
     }
@@ -164,31 +170,38 @@ def scatter(
         trace = dots(x, y, label, colour, 8 if len(data) < 300 else 5, symbol=symbol, opacity=0.8)
         traces.append(trace | {"hovertext": names, "hoverinfo": "text"})
     if visit is not None:
-        traces.append(pin(a[visit], b[visit], "visited", "circle-open", 19))
+        traces.append(pin(a[visit], b[visit], text("chart.visited"), "circle-open", 19))
     x_axis, y_axis = (
-        axis(plain(brief(model)), range=ends) for model, ends in zip(pair, ranges, strict=True)
+        axis(plain(model), range=ends)
+        for model, ends in zip(briefs(pair).values(), ranges, strict=True)
     )
     return figure(traces, x_axis, y_axis, 345)
 
 
-def terms(formula: Sum, data: Dataset) -> Figure:
+def has_shapes(formula: Formula) -> bool:
+    return isinstance(formula, Sum) and any(term.power or term.knots for term in formula.terms)
+
+
+def terms(formula: Formula, data: Dataset) -> Figure | None:
     """What each weight, power or learned curve does to a model's scores."""
-    traces = []
+    if not isinstance(formula, Sum):
+        return None
+    traces, short = [], briefs(columns_of(formula), 20)
     for term, colour in zip(formula.terms, cycle(SERIES)):
         sample = np.sort(data.scores[term.column][:: len(data) // 5000 + 1])
         scores = np.linspace(*span(sample), 80)
         if term.power is None:
-            x, label = np.linspace(0, 1, 80), brief(term.column)
+            x, label = np.linspace(0, 1, 80), short[term.column]
         else:
             x, label = (
                 (scores - term.shift) / term.scale,
-                f"{brief(term.column, 18)}^{term.power:g}",
+                f"{short[term.column]}^{term.power:g}",
             )
         traces.append(line(x, term.shape(scores), label, colour))
     if formula.terms[0].power is None:
-        x_axis = axis("Score, from the model's lowest to its highest", tickformat=".0%")
+        x_axis = axis(text("chart.score_range"), tickformat=".0%")
     else:
-        x_axis = axis("Score, on the rule's scale")
+        x_axis = axis(text("chart.score_scaled"))
         ends = [0, max(float(trace["x"].max()) for trace in traces)]
-        traces.append(line(ends, ends, "power 1", GREY, 1))
-    return figure(traces, x_axis, axis("Adds to the blend"), 345, showlegend=True)
+        traces.append(line(ends, ends, text("chart.power_one"), GREY, 1))
+    return figure(traces, x_axis, axis(text("chart.adds")), 345, showlegend=True)

@@ -9,6 +9,7 @@ import numpy as np
 from blend.arrays import Counts, Floats
 from blend.roc.confusion import Confusion
 from blend.roc.curve import Curve
+from blend.text import text
 from blend.views.style import (
     ACCENT,
     GREY,
@@ -17,7 +18,7 @@ from blend.views.style import (
     SERIES,
     Figure,
     axis,
-    brief,
+    briefs,
     dots,
     figure,
     line,
@@ -52,8 +53,11 @@ def span(*classes: Floats) -> tuple[float, float]:
     return max(low - pad, -1e307), min(high + pad, 1e307)
 
 
-def histogram(curve: Curve, name: str, lines: Sequence[float] = ()) -> Figure:
-    """Each class as shares of itself, so that a few NG parts stand as tall as many OK ones."""
+def histogram(curve: Curve, name: str, lines: Sequence[float] = (), sign: float = 1) -> Figure:
+    """Each class as shares of itself, so that a few NG parts stand as tall as many OK ones.
+
+    `sign` gives the axis the units of a lower-is-NG model.
+    """
     low, high = span(curve.ok, curve.ng)
     edges = np.linspace(low, high, int(np.clip(2.5 * (curve.n_ok + curve.n_ng) ** 0.5, 24, 70)) + 1)
     traces: list[dict[str, Any]] = []
@@ -68,24 +72,28 @@ def histogram(curve: Curve, name: str, lines: Sequence[float] = ()) -> Figure:
             {
                 "type": "bar",
                 "name": f"{label} ({len(scores):,})",
-                "x": edges[:-1] / 2 + edges[1:] / 2,
+                "x": sign * (edges[:-1] / 2 + edges[1:] / 2),
                 "y": counts / len(scores),
                 "marker": {"color": f"{colour}73", "line": {"color": colour, "width": 1}},
             }
         )
         rug = dots(
-            nearest.clip(low, high), [row] * len(nearest), label, colour, symbol="line-ns-open"
+            sign * nearest.clip(low, high),
+            [row] * len(nearest),
+            label,
+            colour,
+            symbol="line-ns-open",
         )
         traces.append(rug | {"yaxis": "y2", "showlegend": False})
-    title = plain(name) + (f" ({beyond:,} beyond the axis, in the end bars)" if beyond else "")
+    title = text("chart.beyond", name=plain(name), n=beyond) if beyond else plain(name)
     marks = [
         {"type": "line", "x0": x, "x1": x, "y0": 0, "y1": 1, "yref": "paper", "line": {"width": 2}}
-        for x in np.clip(lines, low, high).tolist()
+        for x in (sign * np.clip(lines, low, high)).tolist()
     ]
     return figure(
         traces,
-        axis(title, range=[low, high], anchor="y2", showgrid=False),
-        axis("Share of the class", tickformat=".0%", domain=[0.09, 1]),
+        axis(title, range=sorted([sign * low, sign * high]), anchor="y2", showgrid=False),
+        axis(text("chart.share"), tickformat=".0%", domain=[0.09, 1]),
         yaxis2={"domain": [0, 0.08], "visible": False, "range": [-0.6, 1.6]},
         barmode="overlay",
         bargap=0,
@@ -116,7 +124,7 @@ def roc_line(
     x = (fp[drawn] + settled.fp) / max(curve.n_ok + settled.n_ok, 1)
     y = (tp[drawn] + settled.tp) / max(curve.n_ng + settled.n_ng, 1)
     label = name if curve.auc is None or settled != Confusion() else f"{name} (AUC {curve.auc:.4f})"
-    hover = "overkill %{x:.2%}, caught %{y:.2%}"
+    hover = text("chart.roc_point", overkill="%{x:.2%}", caught="%{y:.2%}")
     return line(x.round(7), y.round(7), label, colour, width, hovertemplate=hover)
 
 
@@ -126,8 +134,8 @@ def roc_figure(traces: list[dict[str, Any]], height: int = 340) -> Figure:
     rates = {"range": [-0.02, 1.02], "tickformat": ".3~%"}
     return figure(
         [chance, *traces],
-        axis("OK parts rejected (overkill)", **rates),
-        axis("NG parts caught", **rates),
+        axis(text("chart.overkill_axis"), **rates),
+        axis(text("chart.ng_caught"), **rates),
         height,
         showlegend=True,
         legend={"x": 1, "y": 0.02, "xanchor": "right", "bgcolor": "rgba(0,0,0,0)"},
@@ -135,8 +143,9 @@ def roc_figure(traces: list[dict[str, Any]], height: int = 340) -> Figure:
 
 
 def roc_lines(curves: Mapping[str, Curve], width: float = 2.5) -> list[dict[str, Any]]:
+    short = briefs(curves)
     return [
-        roc_line(curve, brief(name), colour, width)
+        roc_line(curve, short[name], colour, width)
         for (name, curve), colour in zip(curves.items(), cycle(SERIES))
     ]
 
@@ -146,18 +155,31 @@ def roc(curves: Mapping[str, Curve]) -> Figure:
 
 
 def roc_at(curve: Curve, name: str, counts: Confusion) -> Figure:
-    point = dots([counts.overkill_rate], [counts.recall], "the rule", NG, 12)
+    point = dots([counts.overkill_rate], [counts.recall], text("chart.the_rule"), NG, 12)
     return roc_figure([roc_line(curve, name, ACCENT), point])
 
 
 def precision_recall(curves: Mapping[str, Curve]) -> Figure:
-    traces = []
+    traces, short = [], briefs(curves)
     for (name, curve), colour in zip(curves.items(), cycle(SERIES)):
         precision, recall = curve.precision_recall()
         drawn = thinned(curve.steps.fp[1:], curve.steps.tp[1:])
-        label = f"{brief(name)} (average precision {curve.average_precision:.4f})"
+        label = text("chart.average_precision", name=short[name], value=curve.average_precision)
         trace = line(np.r_[0, recall[drawn]], np.r_[precision[0], precision[drawn]], label, colour)
         trace["line"]["shape"] = "vh"
-        traces.append(trace | {"hovertemplate": "recall %{x:.1%}, precision %{y:.1%}"})
+        traces.append(
+            trace
+            | {
+                "hovertemplate": text(
+                    "chart.precision_point", recall="%{x:.1%}", precision="%{y:.1%}"
+                )
+            }
+        )
     rates = {"range": [-0.02, 1.02], "tickformat": ".0%"}
-    return figure(traces, axis("Recall", **rates), axis("Precision", **rates), 400, showlegend=True)
+    return figure(
+        traces,
+        axis(text("linked.recall"), **rates),
+        axis(text("linked.precision"), **rates),
+        400,
+        showlegend=True,
+    )

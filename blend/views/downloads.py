@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from blend.data.table import FORMULA_START
+from blend.reading.table import FORMULA_START
 
 _NUMBER = r"^[+-]?[0-9]+(\.[0-9]+)?$"
 

@@ -9,15 +9,17 @@ import msgspec
 import numpy as np
 import pandas as pd
 
+from blend.analysis.evaluate import mistakes
+from blend.analysis.findings import findings
 from blend.roc.curve import Curve
 from blend.roc.delong import auc_interval
 from blend.roc.goals import Line
-from blend.rules.formulas import Trees, ranking
-from blend.study.evaluate import mistakes
-from blend.study.findings import findings
-from blend.study.verify import Verification
+from blend.rules.formulas import Trees, direction, ranking
+from blend.signoff.verify import Verification
+from blend.text import text
+from blend.text.figures import exact
 from blend.version import __version__
-from blend.views import curves, evidence, words
+from blend.views import curves, evidence, formula_text, sentences, tables
 from blend.views.style import to_json
 
 _LISTED = 60
@@ -35,7 +37,7 @@ def _command(result: Verification, line: Line | None) -> str:
         word
         for name, value in (limits | (vars(line) if line else {})).items()
         if value is not None
-        for word in (f"--{name.replace('_', '-')}", words.number(value))
+        for word in (f"--{name.replace('_', '-')}", exact(value))
     ]
     return shlex.join(
         ["blend", "report", "rule.json", *data.arguments, *options, "--out", "report.html"]
@@ -50,15 +52,16 @@ def report(result: Verification, line: Line | None = None, command: str | None =
     curve = Curve.of(ranking(rule.formula, data.columns), data.labels)
     table = result.table()
     thresholds = np.unique([rule.passes_below, rule.threshold]).tolist()
-    figures = {"histogram": curves.histogram(curve, "Score", thresholds)}
-    factory: dict[str, tuple[str, str]] = {}
+    sign, score = direction(rule.formula), text("chart.score")
+    figures = {"histogram": curves.histogram(curve, score, thresholds, sign)}
+    production: dict[str, tuple[str, str]] = {}
     counts, basis = evidence.best_counts(result)
     if curve.auc is not None:
-        figures["roc"] = curves.roc_at(curve, "Score", curve.counts(rule.threshold))
+        figures["roc"] = curves.roc_at(curve, score, curve.counts(rule.threshold))
         if line is not None and rule.review_from is None:
-            figures["cost"] = evidence.cost(curve, line, rule.threshold)
+            figures["cost"] = evidence.cost(curve, line, rule.threshold, sign)
         if line is not None:
-            factory = evidence.factory(counts, result.reviewed, line)
+            production = evidence.production(counts, result.reviewed, line)
     for kind, limit in (("escape", spec.max_escape), ("overkill", spec.max_overkill)):
         if (table["kind"] == kind).sum() > 1:
             figures[kind] = evidence.breakdown(table, kind, limit)
@@ -72,20 +75,23 @@ def report(result: Verification, line: Line | None = None, command: str | None =
         result=result,
         rule=rule,
         data=data,
-        words=words,
-        verdict=words.verdict(result.verdict),
-        auc=words.auc(curve.auc, auc_interval(curve)),
+        t=text,
+        sentences=sentences,
+        formula_text=formula_text,
+        threshold=sign * rule.threshold,
+        verdict=sentences.verdict(result.verdict),
+        auc=sentences.auc(curve.auc, auc_interval(curve)),
         formula=formula
         if len(formula) < _PRINTED_RULE and not isinstance(rule.formula, Trees)
         else None,
         line=line,
-        factory=factory,
-        factory_basis=basis,
-        breakdown=evidence.breakdown_table(
-            table.groupby(["by", "kind"], sort=False).head(_LISTED // 3)
-        ),
+        production=production,
+        production_basis=basis,
+        breakdown=tables.breakdown(table.groupby(["by", "kind"], sort=False).head(_LISTED // 3)),
         breakdown_rows=len(table),
-        escaped=mistakes(data, result.scores, rule.passes_below, escapes=True, most=_LISTED),
+        escaped=mistakes(
+            data, result.scores, rule.passes_below, escapes=True, most=_LISTED, sign=sign
+        ),
         findings=[*result.findings, *findings(data)],
         left_out=left_out.head(_LISTED),
         n_left_out=len(left_out),

@@ -3,20 +3,29 @@
 import json
 
 import numpy as np
+import pandas as pd
 
-from blend.methods.fit import Frontier, Grid
+from blend.analysis.comparing import Comparison
+from blend.analysis.contributions import Catches, Losses
+from blend.analysis.evaluate import Evaluation
+from blend.analysis.result import Result
+from blend.analysis.search import Search
+from blend.analysis.stages import TwoStages
+from blend.methods.solution import Frontier, Grid
 from blend.roc.curve import Curve
-from blend.rules.formulas import ranking
-from blend.study.compare import Comparison
-from blend.study.evaluate import Evaluation
-from blend.study.fitting import Fitted
-from blend.study.result import Result
-from blend.study.search import Search
-from blend.study.stages import TwoStages
-from blend.study.verify import Applied, Verification
-from blend.views import blends, curves, evidence, stages
-from blend.views.style import NG, OK, REVIEW, Figure, axis, to_json
+from blend.rules.formulas import direction, ranking
+from blend.signoff.making import MadeRule
+from blend.signoff.verify import Applied, Verification
+from blend.text import text
+from blend.views import blends, curves, evidence, stage_figures
+from blend.views.style import ACCENT, NG, OK, REVIEW, Figure, axis, plain, to_json
 from blend.views.style import figure as laid_out
+
+
+def _bars(table: pd.DataFrame, column: str, title: str) -> Figure:
+    names = [plain(name) for name in table.iloc[:, 0]]
+    bars = {"type": "bar", "x": names, "y": table[column].to_numpy(), "marker": {"color": ACCENT}}
+    return laid_out([bars], axis("", type="category"), axis(title))
 
 
 def _figure(result: Result) -> Figure:
@@ -32,21 +41,26 @@ def _figure(result: Result) -> Figure:
         case Comparison():
             return evidence.comparison(result.rows, result.recommended)
         case TwoStages():
-            return stages.flow(result)
-        case Fitted(rule=rule, data=data) | Verification(rule=rule, data=data):
+            return stage_figures.flow(result)
+        case MadeRule(rule=rule, data=data) | Verification(rule=rule, data=data):
             curve = Curve.of(ranking(rule.formula, data.columns), data.labels)
-            return curves.histogram(
-                curve, "Score", np.unique([rule.passes_below, rule.threshold]).tolist()
-            )
+            lines = np.unique([rule.passes_below, rule.threshold]).tolist()
+            return curves.histogram(curve, text("chart.score"), lines, direction(rule.formula))
+        case Catches():
+            return _bars(result.table(), "caught", text("chart.ng_caught"))
+        case Losses():
+            return _bars(result.table(), "auc_lost", text("heading.auc_lost"))
         case Applied():
             counts = result.table()["verdict"].value_counts(sort=False)
             bars = {"type": "bar", "x": counts.index.tolist(), "y": counts.to_numpy()}
             return laid_out(
-                [bars | {"marker": {"color": [OK, REVIEW, NG]}}], axis("Verdict"), axis("Parts")
+                [bars | {"marker": {"color": [OK, REVIEW, NG]}}],
+                axis(text("chart.verdict")),
+                axis(text("chart.parts")),
             )
     raise TypeError(f"{type(result).__name__} has no figure")
 
 
 def figure(result: Result) -> Figure:
-    plain: Figure = json.loads(to_json(_figure(result)))
-    return plain
+    built: Figure = json.loads(to_json(_figure(result)))
+    return built

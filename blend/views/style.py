@@ -1,6 +1,9 @@
 """Colours and layout. A figure is a plain Plotly dictionary, which is far quicker to build."""
 
 import html
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from itertools import takewhile
 from typing import Any
 
 import msgspec
@@ -22,6 +25,27 @@ def plain(text: object) -> str:
 def brief(name: str, most: int = 26) -> str:
     """Cut in the middle, since long names tend to differ at their ends."""
     return name if len(name) <= most else f"{name[: most // 2 - 1]}…{name[-(most // 2) :]}"
+
+
+def briefs(names: Iterable[str], most: int = 26) -> dict[str, str]:
+    """Short names that still differ: where two would be cut alike, they show where they part."""
+    short = {name: brief(name, most) for name in names}
+    for cut, count in Counter(short.values()).items():
+        if count > 1:
+            alike = [name for name in short if short[name] == cut]
+            short |= dict(zip(alike, _where_they_part(alike, most), strict=True))
+    return short if len(set(short.values())) == len(short) else {name: name for name in short}
+
+
+def _where_they_part(names: Sequence[str], most: int) -> list[str]:
+    shared = takewhile(lambda letters: len(set(letters)) == 1, zip(*names, strict=False))
+    start = max(len(list(shared)) - most // 5, 0)
+    head = f"{names[0][: most // 5]}…" if start else ""
+    room = most - len(head)
+    return [
+        head + name[start : start + room - 1] + ("…" if len(name) >= start + room else "")
+        for name in names
+    ]
 
 
 def axis(title: str, **more: Any) -> dict[str, Any]:

@@ -11,24 +11,47 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 ROOT = Path(__file__).parents[2]
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+QUIET = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--disable-gpu",
+]
 
 expect.set_options(timeout=40_000)
 
 
+class Server(str):
+    """Its address."""
+
+    process = None
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait(30)
+
+    @property
+    def port(self):
+        return int(self.rpartition(":")[2])
+
+
 @contextmanager
 def serving(
-    command=(sys.executable, "-m", "streamlit", "run", "app.py", "--server.port"), cwd=ROOT
+    command=(sys.executable, "-m", "streamlit", "run", "app.py", "--server.port"),
+    cwd=ROOT,
+    port=0,
+    **settings,
 ):
     """A fresh server on this computer. The command takes the port as its last argument."""
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
-    env = {**os.environ, "STREAMLIT_SERVER_HEADLESS": "true"}
+        port = port or probe.getsockname()[1]
+    env = {**os.environ, "STREAMLIT_SERVER_HEADLESS": "true", **settings}
     process = subprocess.Popen(
         [*map(str, command), str(port)], cwd=cwd, env=env, stdout=subprocess.DEVNULL
     )
-    url = f"http://127.0.0.1:{port}"
+    url = Server(f"http://127.0.0.1:{port}")
+    url.process = process
     try:
         direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
         for _ in range(1200):
@@ -67,7 +90,7 @@ class Visit:
                 const app = document.querySelector('[data-testid=stApp]');
                 const running = app?.dataset.testScriptState !== 'notRunning';
                 window.calm = running ? undefined : window.calm ?? performance.now();
-                return performance.now() - window.calm > 450 && !(window.calm = undefined);
+                return performance.now() - window.calm > 300 && !(window.calm = undefined);
             }""",
             polling=25,
             timeout=240_000,
@@ -87,7 +110,7 @@ class Visit:
         box = self.page.get_by_role("combobox", name=label).first
         # A scroll that is still under way would close the list.
         box.scroll_into_view_if_needed()
-        self.page.wait_for_timeout(200)
+        self.page.wait_for_timeout(100)
         box.click()
         self.page.get_by_role("option", name=option, exact=True).click()
         return self.idle()
@@ -99,9 +122,31 @@ class Visit:
         return self.idle()
 
     def upload(self, *paths, nth=0):
+        self.page.evaluate(
+            """() => {
+                window.listed = false;
+                new MutationObserver((_, watcher) => {
+                    window.listed = !!document.querySelector('[data-testid=stFileChip]');
+                    if (window.listed) watcher.disconnect();
+                }).observe(document.body, {subtree: true, childList: true});
+            }"""
+        )
         self.page.locator("input[type=file]").nth(nth).set_input_files([str(p) for p in paths])
-        self.page.wait_for_timeout(500)
+        self.page.wait_for_function("window.listed")
+        return self.uploaded()
+
+    def uploaded(self):
+        """An uploader empties itself once the study has its files."""
+        expect(self.page.get_by_test_id("stFileChip")).to_have_count(0)
         return self.idle()
+
+    def choose(self, label, option):
+        """In a box that takes several."""
+        self.select(label, option).page.keyboard.press("Escape")
+        return self.idle()
+
+    def value(self, label):
+        return self.page.get_by_role("combobox", name=label).first.input_value()
 
     def download(self, name, folder):
         with self.page.expect_download() as started:

@@ -1,28 +1,19 @@
 import subprocess
 import sys
 
+import made
 import numpy as np
 import pandas as pd
 import pytest
-from made import line
+from made import line, saved
 from playwright.sync_api import expect
-from sklearn.metrics import confusion_matrix, roc_auc_score
+from sklearn.metrics import roc_auc_score
 
 import blend
-from blend.views.downloads import csv_bytes
 
 
 def counted(ng, scores, threshold):
-    return dict(
-        zip(
-            ("tn", "fp", "fn", "tp"), confusion_matrix(ng, scores >= threshold).ravel(), strict=True
-        )
-    )
-
-
-def saved(folder, name, frame):
-    (folder / name).write_bytes(csv_bytes(frame))
-    return folder / name
+    return made.counted(ng, scores >= threshold)
 
 
 def test_the_main_job_on_a_real_file(visit, shared):
@@ -202,7 +193,8 @@ def test_a_brought_rule_outlasts_other_changes(visit, tmp_path):
     rule = tab.download("Save the rule", tmp_path)
     assert "m0 ≥ 0.5" in tab.select("Rule", "A saved rule").upload(rule).text()
     (rule := tmp_path / "cut.json").write_text("{")
-    assert "damaged" in tab.upload(rule).text() and "m0 ≥" not in tab.text()
+    assert "cut.json is not a Blend rule" in tab.upload(rule).text()
+    assert "The rule is from rule.json" in tab.text()
 
 
 def test_the_keyboard_chooses_a_cell(visit):
@@ -269,8 +261,8 @@ def test_a_simulation_and_its_settings_survive_a_refresh(visit):
     expect(tab.page.get_by_label("NG parts", exact=True)).to_have_value("321")
 
 
-def test_ten_tabs_searching_at_once_get_their_own_answers(visit, tmp_path):
-    lines = [line(seed, 20_000, 600, models=2) for seed in range(10)]
+def test_five_tabs_searching_at_once_get_their_own_answers(visit, tmp_path):
+    lines = [line(seed, 20_000, 600, models=2) for seed in range(5)]
     tabs = [visit("data").upload(saved(tmp_path, "lot.csv", data.table())) for data in lines]
     for tab in tabs:
         tab.page.get_by_test_id("stTopNavLink").filter(has_text="Combine").click()

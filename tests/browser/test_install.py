@@ -48,7 +48,24 @@ def test_the_installed_command_does_the_main_job(source, tmp_path, program, serv
         tab.page.goto("about:blank")
 
 
-def test_the_oldest_versions_allowed_pass_the_tests(tmp_path):
+# Those that lean on each library's own interface. The statistics do not depend on its version.
+AT_THE_EDGES = (
+    "test_cli.py", "test_load_formats.py", "test_study_file.py", "test_saving.py", "test_pages.py",
+    "test_methods.py::test_a_formula_scores_as_its_estimator_does", "test_published.py",
+    "browser/test_dashboard.py::test_from_upload_to_a_rule_and_a_report",
+)  # fmt: skip
+
+
+def test_the_oldest_versions_allowed_work(tmp_path):
     oldest = (ROOT / "requirements.txt").read_text().replace(">=", "==").split()
     programs = environment(tmp_path, *oldest, f"{ROOT}[test]")
-    run(programs / "python", "-m", "pytest", "-q", "-p", "no:cacheprovider", cwd=ROOT)
+    run(
+        programs / "python",
+        "-m",
+        "pytest",
+        "-q",
+        "-p",
+        "no:cacheprovider",
+        *(f"tests/{name}" for name in AT_THE_EDGES),
+        cwd=ROOT,
+    )

@@ -24,12 +24,12 @@ TARGETS: Mapping[str, Target] = {
 def export(rule: Rule, target: str) -> bytes:
     """The file's content, with test vectors and a way to run them."""
     if target not in TARGETS:
-        raise InputError(f"Cannot export to {target!r}. The targets are {', '.join(TARGETS)}.")
+        raise InputError("export.target", target=target, targets=TARGETS)
     # Jinja and XlsxWriter are slow to import.
     if target == "excel":
-        from blend.rules.export.workbook import workbook
+        from blend.rules.export.excel import workbook
 
         return workbook(rule)
-    from blend.rules.export.source import source
+    from blend.rules.export.programs import source
 
     return source(rule, target)

@@ -35,10 +35,6 @@ _FUNCTIONS = {
 }
 
 
-def too_much(reason: str) -> InputError:
-    return InputError(f"Excel cannot hold this rule: {reason}. Export it to python, c or csharp.")
-
-
 class Cells(Steps):
     def __init__(self, formula: Formula) -> None:
         super().__init__(formula)
@@ -111,9 +107,9 @@ class Cells(Steps):
                 branch[node] = f"IF({test},{branch[right]},{branch[node + 1]})"
                 depth[node] = 1 + max(depth[right], depth[node + 1])
                 if depth[node] > _MAX_DEPTH:
-                    raise too_much(f"a tree is more than {_MAX_DEPTH} levels deep")
+                    raise InputError("excel.deep", n=_MAX_DEPTH)
                 if len(branch[node]) > MAX_LENGTH:
-                    raise too_much(f"a tree needs a formula of over {MAX_LENGTH:,} characters")
+                    raise InputError("excel.long_tree", n=MAX_LENGTH)
         return branch[0]
 
 

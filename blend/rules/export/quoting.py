@@ -8,7 +8,7 @@ from blend.errors import InputError
 def c_string(text: str) -> str:
     """UTF-8 in octal, whatever the compiler's code page. A plain ? could start a trigraph."""
     if "\0" in text:
-        raise InputError(f"A C string cannot hold the text {text!r}. Export to python or csharp.")
+        raise InputError("export.c_string", text=text)
     return '"{}"'.format("".join(_plain(byte) or f"\\{byte:03o}" for byte in text.encode()))
 
 

@@ -38,7 +38,7 @@ def facts_of(rule: Rule) -> dict[str, str]:
 
 def check_finite(value: float) -> None:
     if not math.isfinite(value):
-        raise InputError(f"The rule holds the number {value}, so it is damaged. Fit it again.")
+        raise InputError("export.number", value=value)
 
 
 class Steps(ABC):
@@ -119,10 +119,7 @@ class Steps(ABC):
             value = self.call("no_text" if is_text else "no_number", value)
         elif term.equals is not None:
             if not is_text:
-                raise InputError(
-                    f"The rule reads {term.column!r} both as numbers and as text, and an export "
-                    "takes one or the other. Judge parts with `blend apply`."
-                )
+                raise InputError("export.numbers_and_text", column=term.column)
             value = self.call("equals", value, self.text(term.equals))
         if term.fill is not None:
             value = self.call("fill", value, self.number(term.fill))

@@ -1,0 +1,1 @@
+"""The questions an engineer asks of a dataset, and their answers."""

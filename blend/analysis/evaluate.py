@@ -1,0 +1,162 @@
+"""Each model by itself, and each pair against each other."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from blend.analysis.result import Result
+from blend.arrays import Floats
+from blend.data.dataset import Dataset
+from blend.errors import InputError
+from blend.methods.scale import as_is
+from blend.methods.settings import MAX_MODELS
+from blend.roc import binomial
+from blend.roc.confusion import Confusion
+from blend.roc.curve import Curve
+from blend.roc.delong import Interval, PairedTest, Placements, auc_interval, paired_test
+from blend.roc.goals import Goal
+from blend.rules.formulas import Sum
+from blend.workers import each
+
+PARTIAL_LIMIT = 0.1
+
+
+@dataclass(frozen=True)
+class ModelResult:
+    name: str
+    goal: Goal
+    curve: Curve
+    interval: Interval
+    threshold: float
+    """In the model's own units."""
+    counts: Confusion
+
+    @classmethod
+    def of(cls, data: Dataset, name: str, curve: Curve, goal: Goal) -> "ModelResult":
+        sign = data.sign(name)
+        cut = sign * goal.value if goal.kind == "threshold" else curve.threshold(goal)
+        return cls(name, goal, curve, auc_interval(curve), sign * cut + 0.0, curve.counts(cut))
+
+    def summary(self) -> dict[str, Any]:
+        counts = self.counts
+        escape = binomial.interval(counts.fn, counts.n_ng) or (None, None)
+        overkill = binomial.interval(counts.fp, counts.n_ok) or (None, None)
+        rates = ("escape_rate", "overkill_rate", "precision", "recall", "f1", "accuracy")
+        return {
+            "name": self.name,
+            "auc": self.curve.auc,
+            "auc_low": self.interval.low,
+            "auc_high": self.interval.high,
+            "auc_remark": str(self.interval.remark or ""),
+            "partial_auc": self.curve.partial_auc(PARTIAL_LIMIT),
+            "average_precision": self.curve.average_precision,
+            "goal": self.goal.name,
+            "threshold": self.threshold,
+            **asdict(counts),
+            **{rate: getattr(counts, rate) for rate in rates},
+            "escape_interval": escape,
+            "overkill_interval": overkill,
+        }
+
+
+Pairs = dict[tuple[str, str], PairedTest]
+
+
+@dataclass(frozen=True, eq=False)
+class Evaluation(Result):
+    data: Dataset
+    goal: Goal
+    models: tuple[ModelResult, ...]
+    pairs: Pairs
+
+    @property
+    def shown(self) -> bool | None:
+        """For a limit with a confidence, whether there are enough parts to show it."""
+        goal, total = self.goal, self.data.n_ng if self.goal.kind == "escape" else self.data.n_ok
+        if goal.confidence is None:
+            return None
+        return binomial.most_allowed(total, goal.value, goal.confidence) >= 0
+
+    def table(self) -> pd.DataFrame:
+        return pd.DataFrame([model.summary() for model in self.models])
+
+    def summary(self) -> dict[str, Any]:
+        return {
+            "n_ok": self.data.n_ok,
+            "n_ng": self.data.n_ng,
+            "n_left_out": 0 if self.data.left_out is None else len(self.data.left_out),
+            "goal": self.goal.name,
+            "goal_shown": self.shown,
+            "lower_is_ng": sorted(self.data.lower_is_ng),
+            "models": [model.summary() for model in self.models],
+            "pairs": [
+                {"a": a, "b": b, **asdict(test), "low": test.low, "high": test.high}
+                for (a, b), test in self.pairs.items()
+            ],
+        }
+
+
+def alone(data: Dataset, model: str) -> Sum:
+    return Sum((as_is(data, model),))
+
+
+def default_goal(data: Dataset) -> Goal:
+    """Best balance, or with one class only, no mistake on that class."""
+    if data.n_ok and data.n_ng:
+        return Goal()
+    return Goal("escape" if data.n_ng else "overkill")
+
+
+def curves(data: Dataset) -> dict[str, Curve]:
+    if not 1 <= len(data.models) <= MAX_MODELS:
+        raise InputError("method.count", max_models=MAX_MODELS, n=len(data.models))
+    found = each(lambda model: Curve.of(data.oriented(model), data.labels), data.models)
+    return dict(zip(data.models, found, strict=True))
+
+
+def paired_tests(data: Dataset) -> Pairs:
+    if min(data.n_ok, data.n_ng, len(data.models)) < 2:
+        return {}
+    found = each(lambda model: Placements.of(data.oriented(model), data.labels), data.models)
+    placements = dict(zip(data.models, found, strict=True))
+    pairs = list(combinations(data.models, 2))
+    tests = each(lambda pair: paired_test(placements[pair[0]], placements[pair[1]]), pairs)
+    return dict(zip(pairs, tests, strict=True))
+
+
+def evaluate(data: Dataset, goal: Goal, by_hand: Mapping[str, float]) -> Evaluation:
+    """`by_hand` has the thresholds that take the goal's place, in the models' own units."""
+    goals = {model: Goal("threshold", value) for model, value in by_hand.items()}
+    models = tuple(
+        ModelResult.of(data, name, curve, goals.get(name, goal))
+        for name, curve in curves(data).items()
+    )
+    followed = goal if any(model.goal == goal for model in models) else models[0].goal
+    return Evaluation(data, followed, models, paired_tests(data))
+
+
+def mistakes(
+    data: Dataset,
+    scores: Floats,
+    threshold: float,
+    *,
+    escapes: bool,
+    most: int | None = None,
+    sign: float = 1,
+) -> pd.DataFrame:
+    """The escaped or the overkilled parts, worst first. `sign` gives the scores their own units."""
+    flagged = ~(scores < threshold)
+    rows = np.flatnonzero(data.labels & ~flagged if escapes else flagged & ~data.labels)
+    badness = scores[rows] if escapes else -scores[rows]
+    if most is not None and len(rows) > most:
+        worst = np.sort(np.argpartition(badness, most)[:most])
+        rows, badness = rows[worst], badness[worst]
+    rows = rows[np.argsort(badness, kind="stable")]
+    known = {
+        role.noun: values[rows] for role, values in data.described if escapes or not role.ng_only
+    }
+    return pd.DataFrame({"part": data.ids.take(rows), "score": sign * scores[rows] + 0.0, **known})

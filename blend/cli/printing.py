@@ -1,0 +1,98 @@
+"""Each result as lines of text."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from blend.study import answers
+from blend.text import text
+from blend.views import formula_text, sentences, tables
+
+
+def _table(frame: pd.DataFrame, digits: int = 4) -> str:
+    undefined = text("figure.undefined")
+    return frame.to_string(index=False, float_format=f"{{:.{digits}f}}".format, na_rep=undefined)
+
+
+def evaluation(result: answers.Evaluation) -> Iterator[str]:
+    data = result.data
+    yield sentences.joined(sentences.described(data), text("command.goal", goal=result.goal.name))
+    if result.shown is False:
+        yield text("command.too_few")
+    for model in result.models:
+        condition = formula_text.comparison(model.name, model.threshold, data.sign(model.name))
+        code = "command.at" if model.goal == result.goal else "command.at_by_hand"
+        yield ""
+        yield text(
+            "command.model", name=model.name, auc=sentences.auc(model.curve.auc, model.interval)
+        )
+        yield "  " + text(code, condition=condition, outcome=sentences.outcome(model.counts))
+        if model.goal.kind == "escape" and model.counts.n_ng:
+            yield "  " + sentences.seen_not_shown(model.counts, model.goal.value)
+    if result.pairs:
+        yield from ("", text("command.pairs"), _table(tables.pairs(result.pairs)))
+
+
+def search(result: answers.Search) -> Iterator[str]:
+    yield text("formula.score", formula=formula_text.formula(result.fit.formula))
+    if result.grid is not None:
+        yield sentences.best_cell(result.grid)
+    elif result.candidates is not None:
+        yield result.table().to_string(index=False, max_rows=40, na_rep=text("command.off"))
+    parameters = [text("command.off") if v is None else f"{v:.4g}" for v in result.parameters]
+    yield text(
+        "command.auc_at" if parameters else "command.auc", auc=result.auc, parameters=parameters
+    )
+
+
+def comparison(result: answers.Comparison) -> Iterator[str]:
+    yield text("command.held_out", on=result.held_out_on, goal=result.goal.name)
+    yield from ("", _table(tables.comparison(result.rows, result.recommended)), "")
+    yield sentences.recommendation(result)
+    if result.goal.kind == "escape":
+        yield text("outcome.held_out_not_shown")
+
+
+def catches(result: answers.Catches) -> Iterator[str]:
+    yield from (text("compare.catches_at", rate=result.overkill), "")
+    yield _table(tables.headed(result.table()))
+    if (shares := result.by_defect_type()) is not None:
+        yield from (
+            "",
+            text("compare.catches_chart"),
+            shares.to_string(float_format="{:.0%}".format),
+        )
+
+
+def losses(result: answers.Losses) -> Iterator[str]:
+    yield text("command.method", method=result.row.title, auc=result.row.held_out.auc)
+    yield from (text("compare.without", columns=result.columns), "")
+    yield _table(tables.headed(result.table()))
+
+
+def stages(result: answers.TwoStages) -> Iterator[str]:
+    yield sentences.overturned(result)
+    yield sentences.pays(result)
+    yield from (text("stages.held_out", on=result.trained.held_out_on), "")
+    yield _table(tables.stages(result), 3)
+
+
+def made(result: answers.MadeRule, out: str) -> Iterator[str]:
+    yield text(
+        "command.wrote_rule",
+        out=out,
+        method=result.rule.method,
+        rule=formula_text.rule(result.rule),
+    )
+    if result.held_out is not None:
+        code = "command.held_out_rates" if result.held_out_auc is None else "command.held_out_auc"
+        yield text(code, auc=result.held_out_auc, rates=sentences.rates(result.held_out))
+    yield text("command.seen", outcome=sentences.outcome(result.counts))
+    if result.verdict is not None:
+        yield from (*sentences.verdict(result.verdict), text("claim.assumption"))
+
+
+def verification(result: answers.Verification) -> Iterator[str]:
+    yield from sentences.verdict(result.verdict)
+    yield text("command.seen", outcome=sentences.outcome(result.counts))
+    yield text("claim.assumption")

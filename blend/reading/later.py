@@ -1,0 +1,82 @@
+"""Reads a test file or a next lot as the first files were. The user's options come first."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from blend.data.as_read import Reading
+from blend.errors import InputError
+from blend.reading import join, labels
+from blend.reading.formats import any_file
+from blend.reading.options import NONE, Options, Question
+from blend.reading.source import File
+from blend.reading.table import Table
+
+
+def cells(file: File, decimal: str | None, earlier: Reading) -> Table:
+    """It may be saved otherwise, so earlier answers settle only what it leaves open."""
+    encoding = file.encoding
+    if encoding is None and earlier.encoding:
+        encoding = any_file.unicode_or(file.source, earlier.encoding)
+
+    def read(sheet: str | None, mark: str | None) -> Table:
+        return any_file.read(file.source, encoding, sheet, mark)
+
+    try:
+        table = read(file.sheet, decimal)
+    except Question as question:
+        if question.option != "decimal" or decimal or not earlier.decimal:
+            raise
+        return read(file.sheet, earlier.decimal)
+    if file.sheet is None and earlier.sheet != table.sheet and earlier.sheet in table.sheets:
+        table = read(earlier.sheet, decimal)
+    marked = {
+        name: column if column.mark else replace(column, mark=earlier.decimal)
+        for name, column in table.columns.items()
+    }
+    return replace(table, columns=marked)
+
+
+def following(options: Options, tables: Sequence[Table]) -> Options:
+    """The options, with the first files' columns wherever these files have them too."""
+    if (earlier := options.earlier) is None:
+        return options
+
+    def filled(name: str | None) -> bool:
+        found = (table[own] for table in tables if name and (own := table.find(name)))
+        return any(not column.empty for column in found)
+
+    def either(given: str | None, before: str | None) -> str | None:
+        return before if given is None and (before == NONE or filled(before)) else given
+
+    roles = {role: name for role, name in earlier.roles.items() if either(None, name) is not None}
+    options = replace(
+        options,
+        id=either(options.id, earlier.id),
+        model=either(options.model, earlier.model),
+        roles=roles | dict(options.roles),
+    )
+    if not options.labelled:
+        # Every part gets a verdict, so no filter comes along.
+        return options
+    where = {n: v for n, v in earlier.where.items() if any(_holds(t, n, v) for t in tables)}
+    options = replace(options, where=options.where or where)
+    if options.label is not None or options.ng_if_name_contains:
+        return options
+    if earlier.ng_if_name_contains and _named(tables, options, earlier.ng_if_name_contains):
+        return replace(options, ng_if_name_contains=earlier.ng_if_name_contains)
+    return replace(options, label=earlier.label) if filled(earlier.label) else options
+
+
+def _holds(table: Table, name: str, value: str) -> bool:
+    return (own := table.find(name)) is not None and bool(table[own].equals(value).any())
+
+
+def _named(tables: Sequence[Table], options: Options, word: str) -> bool:
+    """Names without the word may as well be those of unlabelled parts."""
+    for table in tables:
+        with suppress(InputError):
+            name = join.id_of(table, options)
+            if name and labels.containing(table[name], word)[0].any():
+                return True
+    return False

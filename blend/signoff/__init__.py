@@ -1,0 +1,1 @@
+"""Making a rule, and the evidence that it meets a specification."""

@@ -1,0 +1,162 @@
+"""From data to a rule, for a goal."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+from functools import reduce
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
+import pandas as pd
+
+from blend.analysis import origin
+from blend.analysis.choice import candidates, choose
+from blend.analysis.comparing import AUTO, compare
+from blend.analysis.evaluate import default_goal
+from blend.analysis.result import Result
+from blend.data.dataset import Dataset
+from blend.data.folds import deal, most_folds
+from blend.errors import InputError
+from blend.methods.registry import method as method_named
+from blend.methods.settings import Settings
+from blend.methods.solution import CrossFitted, Staged
+from blend.roc.confusion import Confusion
+from blend.roc.goals import Goal
+from blend.rules.formulas import Formula, columns_of, direction
+from blend.rules.rule import Origin, Rule
+from blend.signoff.verdict import Verdict
+from blend.signoff.verify import counts_of
+from blend.text import Message
+from blend.workers import Progress, quiet
+
+
+@dataclass(frozen=True, eq=False)
+class MadeRule(Result):
+    rule: Rule
+    data: Dataset
+    held_out: Confusion | None = None
+    held_out_auc: float | None = None
+    verdict: Verdict | None = None
+    notes: tuple[Message, ...] = ()
+
+    def save(self, path: str | Path) -> None:
+        self.rule.save(path)
+
+    @property
+    def counts(self) -> Confusion:
+        return counts_of(self.rule, self.rule.formula.score(self.data.columns), self.data.labels)
+
+    def table(self) -> pd.DataFrame:
+        rows = {"held out": self.held_out, "all parts": self.counts}
+        rates = {
+            name: {"escape_rate": counts.escape_rate, "overkill_rate": counts.overkill_rate}
+            for name, counts in rows.items()
+            if counts is not None
+        }
+        return pd.DataFrame.from_dict(rates, orient="index")
+
+    def summary(self) -> dict[str, Any]:
+        held_out = self.held_out or Confusion()
+        sign, review_from = direction(self.rule.formula), self.rule.review_from
+        return {
+            "method": self.rule.method,
+            "columns": self.rule.columns,
+            "goal": self.rule.goal,
+            "threshold": self.rule.threshold * sign + 0.0,
+            "review_from": None if review_from is None else review_from * sign + 0.0,
+            "lower_is_ng": self.rule.lower_is_ng,
+            "held_out_auc": self.held_out_auc,
+            "held_out_escape_rate": held_out.escape_rate,
+            "held_out_overkill_rate": held_out.overkill_rate,
+            **asdict(self.counts),
+            **(self.verdict.summary() if self.verdict else {}),
+        }
+
+
+def make_rule(
+    data: Dataset, method: str, settings: Settings, formula: Formula, threshold: float, goal: str
+) -> Rule:
+    recorded = {"seed", *method_named(method).options}
+    return Rule(
+        version=1 if data.reading is None else 2,
+        reading=data.reading,
+        method=method,
+        goal=goal,
+        threshold=threshold,
+        formula=formula,
+        features=tuple(name for name in columns_of(formula) if name in data.features),
+        settings={
+            k: v
+            for k, v in msgspec.json.decode(msgspec.json.encode(settings)).items()
+            if k in recorded
+        },
+        origin=origin.describe(data, columns_of(formula)),
+    )
+
+
+def moved(
+    rule: Rule,
+    in_view: Sequence[Dataset],
+    thresholds: Sequence[float],
+    goal: str,
+    glimpsed: Sequence[Origin] = (),
+) -> Rule:
+    """Thresholds set with parts in view keep no proof, and those parts are no longer new."""
+    low, high = thresholds[0], thresholds[-1]
+    readable = (data for data in in_view if set(rule.columns) <= set(data.columns))
+    origins = [rule.origin, *glimpsed, *(origin.describe(data, rule.columns) for data in readable)]
+    return msgspec.structs.replace(
+        rule,
+        threshold=high,
+        review_from=low if low < high else None,
+        goal=goal,
+        proof=None,
+        origin=reduce(origin.merged, filter(None, origins)),
+    )
+
+
+def only_method(data: Dataset, method: str, settings: Settings) -> str:
+    entries = candidates(data, settings) if method == AUTO else []
+    return entries[0].name if len(entries) == 1 else method
+
+
+def _cross_counted(data: Dataset, found: CrossFitted, goal: Goal, seed: int) -> Confusion:
+    """Out-of-fold scores, with each fold judged at the threshold that the others give."""
+    scores = found.unseen_scores
+    fold, counts = deal(data.ungrouped(), 3, seed), Confusion()
+    for rows in (fold == number for number in range(3)):
+        others = replace(found, unseen_scores=scores[~rows])
+        _, threshold = others.cut(data.take(np.flatnonzero(~rows)), goal)
+        counts += Confusion.of(scores[rows] >= threshold, data.labels[rows])
+    return counts
+
+
+def fit(
+    data: Dataset,
+    method: str = AUTO,
+    settings: Settings = Settings(),
+    goal: Goal | None = None,
+    progress: Progress = quiet,
+) -> MadeRule:
+    goal, method = goal or default_goal(data), only_method(data, method, settings)
+    if method == AUTO and goal.kind == "threshold":
+        raise InputError("proof.threshold_needs_method")
+    can_hold_out = min(data.n_ok, data.n_ng) >= 3 and most_folds(data) > 1
+    held_out = auc = None
+    if method == AUTO and can_hold_out:
+        comparison = compare(data, settings, goal, progress=progress)
+        method, row = comparison.recommended, comparison.quoted
+        found, held_out, auc = row.fit, row.counts, row.held_out.auc
+    else:
+        method = choose(data, settings, progress) if method == AUTO else method
+        found = method_named(method).fit(data, settings, progress)
+        if can_hold_out and goal.kind != "threshold" and not isinstance(found, Staged):
+            row = compare(data, settings, goal, only=method, progress=progress).quoted
+            held_out, auc = row.counts, row.held_out.auc
+    formula, threshold = found.cut(data, goal)
+    if isinstance(found, CrossFitted) and held_out is None and can_hold_out:
+        # Two stages are slow to train again, and have scored each part out of fold already.
+        held_out = _cross_counted(data, found, goal, settings.seed)
+    rule = make_rule(data, method, settings, formula, threshold, found.goal_name(goal))
+    return MadeRule(rule, data, held_out, auc, notes=found.notes)

@@ -1,0 +1,22 @@
+"""The types of what a study answers, for the pages and commands that show them."""
+
+from blend.analysis.comparing import Comparison, Row
+from blend.analysis.contributions import Catches, Losses
+from blend.analysis.evaluate import Evaluation
+from blend.analysis.result import Result
+from blend.analysis.search import Search
+from blend.analysis.stages import TwoStages
+from blend.methods.solution import Frontier, Grid
+from blend.reading.form import Form
+from blend.roc.confusion import Confusion
+from blend.roc.curve import Curve
+from blend.rules.export import TARGETS
+from blend.signoff.making import MadeRule
+from blend.signoff.verdict import Verdict
+from blend.signoff.verify import Applied, Verification
+
+__all__ = [
+    "TARGETS", "Applied", "Catches", "Comparison", "Confusion", "Curve", "Evaluation", "Form",
+    "Frontier", "Grid", "Losses", "MadeRule", "Result", "Row", "Search", "TwoStages", "Verdict",
+    "Verification",
+]  # fmt: skip

@@ -1,0 +1,50 @@
+"""Goals and limits, from the words that the commands and the functions share."""
+
+from collections.abc import Collection, Iterable
+from typing import Any, Literal, TypedDict
+
+from blend.errors import InputError
+from blend.study.choices import Goal, Line, Spec
+
+
+class Limits(TypedDict, total=False):
+    max_escape: float | None
+    max_overkill: float | None
+    confidence: float | None
+
+
+class Goals(Limits, total=False):
+    goal: Literal["youden", "f1", "cost"] | None
+    threshold: float | None
+    line: Line | None
+
+
+def known(given: Iterable[str], names: Collection[str]) -> None:
+    """A misspelt limit must not pass for no limit."""
+    if unknown := set(given) - set(names):
+        raise TypeError(f"Unknown option {min(unknown)!r}. The options are {list(names)}.")
+
+
+def goal_of(given: Goals) -> Goal | None:
+    known(given, Goals.__annotations__)
+    confidence, goals = given.get("confidence"), []
+    if (threshold := given.get("threshold")) is not None:
+        goals.append(Goal("threshold", threshold))
+    if (limit := given.get("max_escape")) is not None:
+        goals.append(Goal("escape", limit, confidence))
+    if (limit := given.get("max_overkill")) is not None:
+        goals.append(Goal("overkill", limit, confidence))
+    if (kind := given.get("goal")) is not None:
+        if kind not in ("youden", "f1", "cost"):
+            raise InputError("goal.unknown", kind=kind)
+        goals.append(Goal(kind, line=given.get("line") if kind == "cost" else None))
+    if len(goals) > 1:
+        raise InputError("goal.two", first=goals[0].name, second=goals[1].name)
+    return goals[0] if goals else None
+
+
+def spec_of(given: Limits, stored: Spec | None = None) -> Spec:
+    def value(name: str) -> Any:
+        return getattr(stored or Spec(), name) if given.get(name) is None else given.get(name)
+
+    return Spec(value("max_escape"), value("max_overkill"), value("confidence"))

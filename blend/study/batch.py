@@ -1,0 +1,140 @@
+"""Some files, what the user has said about them, and the parts that they gave."""
+
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, TypeVar, cast
+
+from blend.data.as_read import Reading
+from blend.data.dataset import Dataset
+from blend.errors import InputError
+from blend.reading import load
+from blend.reading.attempt import Attempt, Origins, attempt
+from blend.reading.form import Form
+from blend.reading.options import Options
+from blend.reading.source import File
+
+Value = TypeVar("Value")
+_RESULTS_OF_A_KIND = 3
+
+
+@dataclass(frozen=True)
+class Layout:
+    """What later files must supply, and how the first ones were read."""
+
+    reading: Reading | None
+    scores: tuple[str, ...]
+    features: tuple[str, ...]
+    lower_is_ng: tuple[str, ...]
+
+    def imposed_on(self, options: Options) -> Options:
+        return replace(
+            options,
+            earlier=self.reading or Reading(),
+            scores=self.scores,
+            features=self.features,
+            lower_is_ng=self.lower_is_ng,
+            ignored=(),
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    data: Dataset | None = None
+    """None while the files leave a question open."""
+    files: tuple[File, ...] = ()
+    """An example, a simulation or a DataFrame has none."""
+    options: Options = field(default_factory=Options)
+    origins: Origins = field(default_factory=dict)
+
+    @classmethod
+    def read(cls, files: Sequence[File], options: Options) -> "Batch":
+        """Raises any question, and any option that does not fit."""
+        return cls(load.read(files, options), tuple(files), options)
+
+    def changed(
+        self, files: Sequence[File] | None = None, options: Options | None = None
+    ) -> "Batch":
+        """Read again, keeping every choice. A question is left in the result, not raised."""
+        files, options = self.files if files is None else files, options or self.options
+        same_cells = (options.decimal, options.earlier) == (
+            self.options.decimal,
+            self.options.earlier,
+        )
+        origins = self.origins or _origins(self.attempt)
+        found = attempt(files, options, origins, self.attempt.tables if same_cells else {})
+        data = found.outcome if isinstance(found.outcome, Dataset) else None
+        batch = Batch(data, tuple(files), found.chosen, _origins(found) or origins)
+        batch.cached("attempt", None, lambda: found)
+        return batch
+
+    def under(self, layout: Layout) -> "Batch":
+        """These files, read as the first ones were."""
+        options = layout.imposed_on(self.options)
+        if options == self.options or not self.files:
+            return self
+        return self.cached("under", repr(layout), lambda: self.changed(options=options))
+
+    @property
+    def attempt(self) -> Attempt:
+        return self.cached("attempt", None, lambda: attempt(self.files, self.options, {}, {}))
+
+    @property
+    def form(self) -> Form | None:
+        return self.cached("form", None, lambda: Form.of(self.attempt))
+
+    @property
+    def problem(self) -> InputError | None:
+        outcome = self.data if self.data is not None else self.attempt.outcome
+        return outcome if isinstance(outcome, InputError) else None
+
+    @property
+    def parts(self) -> Dataset:
+        """The data, or else the open question is raised."""
+        outcome = self.data if self.data is not None else self.attempt.outcome
+        if isinstance(outcome, InputError):
+            raise outcome
+        return outcome
+
+    def holds_the_same(self, other: "Batch") -> bool:
+        if self.files and other.files:
+            return _contents(self) == _contents(other)
+        if self.data is None or other.data is None:
+            return False
+        return self.data.digest == other.data.digest and self.data.ids.equals(other.data.ids)
+
+    def sizes(self) -> dict[int, int]:
+        """Roughly the bytes held, by object, since batches share them."""
+        sizes = {id(file.source): len(file.source.content or b"") for file in self.files}
+        if (data := self.data) is not None:
+            sizes[id(data.ids)] = 8 * len(data) * (len(data.columns) + 3)
+        return sizes
+
+    @cached_property
+    def _results(self) -> dict[str, dict[Hashable, Any]]:
+        return {}
+
+    def cached(self, kind: str, key: Hashable, compute: Callable[[], Value]) -> Value:
+        """A result on these parts. It is no part of the value, and may be forgotten at any time."""
+        known = self._results.setdefault(kind, {})
+        # Tabs share a batch, so each step on the dictionary must stand alone.
+        try:
+            value = known.pop(key)
+        except KeyError:
+            value = compute()
+        known[key] = value
+        for old in list(known)[:-_RESULTS_OF_A_KIND]:
+            known.pop(old, None)
+        return cast(Value, value)
+
+    def forget(self) -> None:
+        self._results.clear()
+
+
+def _origins(found: Attempt) -> Origins:
+    table = found.table
+    return {} if table is None else {name: table.origin(name) for name in table.columns}
+
+
+def _contents(batch: Batch) -> set[bytes | str]:
+    return {file.source.content or file.source.path for file in batch.files}

@@ -1,0 +1,114 @@
+"""What the user has chosen and set by hand, as plain data, with the types that it is made of."""
+
+from dataclasses import fields, replace
+from typing import Literal
+
+import msgspec
+
+from blend.analysis.comparing import AUTO
+from blend.methods.registry import METHODS, method
+from blend.methods.settings import MAX_STEPS, Aim, Axis, Learner, Settings, Stages
+from blend.reading.options import NONE, Options, Question
+from blend.reading.source import File, Holds, Source
+from blend.roc.goals import Goal, Line
+from blend.rules.formulas import Formula
+from blend.rules.rule import Origin, Rule, Spec
+
+__all__ = [
+    "AUTO", "MAX_STEPS", "METHODS", "NONE", "Aim", "Axis", "BlendEdit", "Choices", "Edits", "File",
+    "Glimpse", "Goal", "Holds", "KeptRule", "Learner", "Line", "Move", "Options", "Proven",
+    "Question", "Recipe", "Rule", "Settings", "Source", "Spec", "Stages", "Stored", "read_by",
+]  # fmt: skip
+
+
+class Stored(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """Written with every field, so that a later change of a default changes no stored study."""
+
+
+class Recipe(Stored, frozen=True):
+    """How the rule to be proved is fitted."""
+
+    method: str = AUTO
+    settings: Settings = Settings()
+    tried: int = 1
+    """The number of methods among which it was picked with the parts in view."""
+
+
+class Choices(Stored, frozen=True):
+    goal: Goal | None = None
+    """None leaves it to the data."""
+    model: str | None = None
+    """On the Threshold page. None is the best."""
+    method: str = "linear"
+    """On the Combine page."""
+    settings: Settings = Settings()
+    stage_model: str | None = None
+    stages: Stages = Stages()
+    """With `stage_model`, for the Two stages page alone: a comparison does not inherit them."""
+    rule: int | Literal["prove", "file"] = "prove"
+    """What is signed off: a place in the study's rules, a new fit, or a file yet to be opened."""
+    recipe: Recipe = Recipe()
+    spec: Spec | None = None
+    review: bool = False
+    line: Line = Line(0.01, 100, 2)
+    line_stated: bool = False
+    """The line's figures are the user's own, and so belong in the report."""
+
+
+class BlendEdit(Stored, frozen=True):
+    """A formula that the user has picked or adjusted, in place of a search's own."""
+
+    method: str
+    settings: Settings
+    formula: Formula
+    threshold: float | None = None
+    cell: tuple[str, str, int, int] | None = None
+    """The heatmap's two models, and the cell that was clicked."""
+    step: int | None = None
+    """The point of the frontier that was clicked."""
+
+
+class Move(Stored, frozen=True):
+    """The rule being signed off, with thresholds set by hand."""
+
+    of: str
+    """A hash of the rule that was moved."""
+    rule: Rule
+
+
+class Edits(Stored, frozen=True):
+    thresholds: dict[str, float] = {}
+    """Of single models, in their own units."""
+    blends: tuple[BlendEdit, ...] = ()
+    stages: tuple[float, float] | None = None
+    move: Move | None = None
+
+
+class KeptRule(Stored, frozen=True):
+    kind: Literal["brought", "file"]
+    name: str
+    rule: Rule
+    settings: Settings = Settings()
+    """For fitting a brought rule's method again."""
+
+
+class Proven(Stored, frozen=True):
+    """Stored, so that a later Blend, which may fit otherwise, shows the rule that was signed."""
+
+    recipe: Recipe
+    spec: Spec
+    review: bool
+    rule: Rule
+
+
+class Glimpse(Stored, frozen=True):
+    """What remains of a lot that was removed after its verdict had been seen."""
+
+    columns: tuple[str, ...]
+    origin: Origin
+
+
+def read_by(name: str, settings: Settings) -> Settings:
+    """Without the fields that the method ignores, so that they cannot part two equal results."""
+    read = {"seed", *method(name).options} - {"model"}
+    return replace(settings, **{f.name: f.default for f in fields(Settings) if f.name not in read})  # type: ignore[arg-type]

@@ -1,0 +1,106 @@
+"""A rule as a page shows it, before it is saved or signed off."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+
+import pandas as pd
+
+from blend.analysis.evaluate import mistakes
+from blend.arrays import Floats
+from blend.data.dataset import Dataset
+from blend.methods.own_units import refuse_negated
+from blend.roc.confusion import Confusion
+from blend.roc.curve import Curve
+from blend.rules.formulas import Formula, direction, ranking
+from blend.signoff.making import make_rule
+from blend.study.choices import Rule, Settings
+from blend.study.value import Study
+from blend.text import text
+
+
+@dataclass(frozen=True, eq=False)
+class Dial:
+    """A score with one threshold or two, for the user to move."""
+
+    key: Hashable
+    """The same for the same curve."""
+    curve: Curve
+    thresholds: tuple[float, ...]
+    """On the curve's scores, of which a higher one is more NG."""
+    goal: str
+    turned: tuple[str, Dataset] | None = None
+    """The model and its data, if the curve's scores are those of a lower-is-NG model, negated."""
+    settled: Confusion = Confusion()
+    """The parts that other thresholds decide, wherever this one goes."""
+
+    @property
+    def sign(self) -> float:
+        return 1.0 if self.turned is None else -1.0
+
+    def check_typed(self, value: float) -> None:
+        if self.turned is not None:
+            refuse_negated(value, *self.turned)
+
+
+def turned(formula: Formula, data: Dataset) -> tuple[str, Dataset] | None:
+    return (formula.terms[0].column, data) if direction(formula) < 0 else None
+
+
+@dataclass(frozen=True, eq=False)
+class Judged:
+    """Parts under a formula and its thresholds."""
+
+    data: Dataset
+    formula: Formula
+    scores: Floats
+    passes_below: float
+    threshold: float
+
+    def mistakes(self, *, escapes: bool, most: int | None = None) -> pd.DataFrame:
+        cut, sign = self.passes_below if escapes else self.threshold, direction(self.formula)
+        return mistakes(self.data, self.scores, cut, escapes=escapes, most=most, sign=sign)
+
+
+@dataclass(frozen=True, eq=False)
+class Draft:
+    study: Study
+    method: str
+    settings: Settings
+    formula: Formula
+    threshold: float
+    goal: str
+    by_hand: bool = False
+
+    @property
+    def scores(self) -> Floats:
+        return scores_of(self.study, self.formula)
+
+    @property
+    def counts(self) -> Confusion:
+        return Confusion.of(self.scores >= self.threshold, self.study.data.labels)
+
+    @property
+    def judged(self) -> Judged:
+        return Judged(self.study.data, self.formula, self.scores, self.threshold, self.threshold)
+
+    def dial(self, curve: Curve) -> Dial:
+        own = turned(self.formula, self.study.data)
+        return Dial(self.formula, curve, (self.threshold,), self.goal, own)
+
+    def rule(self) -> Rule:
+        """The record of the data takes a while, so it is made only when it is wanted."""
+        data = self.study.data
+        return make_rule(data, self.method, self.settings, self.formula, self.threshold, self.goal)
+
+
+def scores_of(study: Study, formula: Formula) -> Floats:
+    return study.cached("scores", formula, lambda: ranking(formula, study.data.columns))
+
+
+def curve_of(study: Study, formula: Formula) -> Curve:
+    labels = study.data.labels
+    return study.cached("curve", formula, lambda: Curve.of(scores_of(study, formula), labels))
+
+
+def by_hand() -> str:
+    return text("goal_name.threshold")

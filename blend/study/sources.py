@@ -1,0 +1,192 @@
+"""From what a command or a function is given to the study that it works on."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import pandas as pd
+
+from blend.data.dataset import Dataset
+from blend.errors import InputError
+from blend.reading import load
+from blend.reading.formats.any_file import on_disk
+from blend.signoff.making import MadeRule
+from blend.study import approval, archive
+from blend.study.batch import Batch, Layout
+from blend.study.choices import File, Line, Options, Rule, Source
+from blend.study.value import Study
+from blend.writing import check_writable
+
+Data: TypeAlias = Study | Dataset | load.Sources
+RuleLike: TypeAlias = Rule | MadeRule | str | Path
+Record: TypeAlias = str | Path | None
+"""The study file in which work is to be recorded."""
+
+
+def open_rule(rule: RuleLike) -> Rule:
+    if isinstance(rule, MadeRule):
+        return rule.rule
+    return rule if isinstance(rule, Rule) else Rule.open(rule)
+
+
+def recorded(record: Record) -> Study | None:
+    """It is checked before any work, so that none is done in vain and no other file is replaced."""
+    if record is None:
+        return None
+    if not archive.is_study(record):
+        raise InputError("study.suffix", path=record)
+    check_writable(record)
+    return archive.read(record) if Path(record).exists() else None
+
+
+def _as_study(data: Data) -> Study | None:
+    if isinstance(data, Study):
+        return data
+    names = data if isinstance(data, Sequence) and not isinstance(data, str) else [data]
+    if len(names) == 1 and archive.is_study(name := names[0]):
+        assert isinstance(name, str | os.PathLike | Source)
+        return archive.read(name)
+    return None
+
+
+def _files(
+    source: load.Named | Sequence[load.Named], keep: bool, given: dict[str, Any]
+) -> tuple[tuple[File, ...], dict[str, Any]]:
+    files, rest = load.files_of(source, **given)
+    if keep:
+        files = tuple(
+            file
+            if file.source.content is not None
+            else replace(file, source=on_disk(file.source.path, keep=True))
+            for file in files
+        )
+    return files, rest
+
+
+def _said(given: dict[str, Any]) -> dict[str, Any]:
+    return {
+        name: value
+        for name, value in given.items()
+        if value is not None and not (isinstance(value, list | tuple | dict) and not value)
+    }
+
+
+def corrected(study: Study, **given: Any) -> Study:
+    """With keywords of `blend.load` on top of how the study was read."""
+    if not (given := _said(given)):
+        return study
+    main = study.main
+    if not main.files:
+        return study.with_main(Batch(narrowed(study.data, **given)))
+    how = {name: given[name] for name in ("encoding", "sheet") if name in given}
+    more, rest = _files((), True, given)
+    files = [*(replace(file, **how) for file in main.files), *more]
+    return study.with_main(Batch.read(files, _applying(main).updated(**rest)))
+
+
+def _applying(batch: Batch) -> Options:
+    """The options, without those that wait for a column to return."""
+    by_class = any(file.holds != "any" for file in batch.files)
+    return replace(batch.attempt.options, label=None) if by_class else batch.attempt.options
+
+
+def narrowed(data: Dataset, **given: Any) -> Dataset:
+    """Parts that have no files can only lose models, or have them turned."""
+    given = _said(given)
+    if other := given.keys() - {"scores", "lower_is_ng"}:
+        raise InputError("study.no_files", name=data.name, option=min(other).replace("_", "-"))
+    options = Options().updated(**given)
+    data = data.only(options.scores) if options.scores else data
+    lower = data.only(options.lower_is_ng).models or data.lower_is_ng & {*data.models}
+    return replace(data, lower_is_ng=frozenset(lower))
+
+
+def study_of(data: Data, record: Record = None, *, keep: bool = False, **given: Any) -> Study:
+    """If the record exists, the work goes on from there, and the data must be that study's.
+
+    With a record, or with `keep`, the files' contents are held in the study.
+    """
+    before = recorded(record)
+    if (study := _as_study(data)) is None:
+        assert not isinstance(data, Study)
+        if isinstance(data, Dataset):
+            study = Study.of(data)
+        elif isinstance(data, pd.DataFrame):
+            study, given = Study.of(load.load(data, **given)), {}
+        else:
+            return _of_files(*_files(data, keep or record is not None, given), before, record)
+    if before is not None and before.id != study.id and not before.main.holds_the_same(study.main):
+        raise InputError("study.other_data", path=record, name=before.data.name)
+    return corrected(before or study, **given)
+
+
+def _of_files(
+    files: Sequence[File], given: dict[str, Any], before: Study | None, record: Record
+) -> Study:
+    if before is None:
+        return Study(Batch.read(files, Options().updated(**given)))
+    main = before.main
+    known = {file.source.content: file for file in main.files}
+    if not known:
+        batch = Batch.read(files, Options().updated(**given))
+        if Batch(batch.data).holds_the_same(main):
+            return before
+    if known.keys().isdisjoint(file.source.content for file in files):
+        raise InputError("study.other_data", path=record, name=before.data.name)
+    files = [
+        file
+        if file.encoding or file.sheet or file.holds != "any"
+        else known.get(file.source.content, file)
+        for file in files
+    ]
+    if {*files} == {*main.files}:
+        return corrected(before, **given)
+    carried = main.changed(files)
+    return before.with_main(Batch.read(files, _applying(carried).updated(**given)))
+
+
+def later(data: Data, layout: Layout, *, keep: bool = False, **given: Any) -> Batch:
+    """A test file or a next lot, read as the first files were."""
+    if (study := _as_study(data)) is not None:
+        return corrected(study, **given).main
+    assert not isinstance(data, Study)
+    if isinstance(data, Dataset):
+        return Batch(data)
+    files, rest = _files(() if isinstance(data, pd.DataFrame) else data, keep, given)
+    said = Options().updated(**rest)
+    # The user may name a rule's models otherwise, such as by the column that every file has.
+    options = replace(layout.imposed_on(said), scores=said.scores or layout.scores)
+    if said.scores:
+        options = replace(
+            options, lower_is_ng=tuple(n for n in layout.lower_is_ng if n in said.scores)
+        )
+    if isinstance(data, pd.DataFrame):
+        return Batch(load.read_frame(data, files, options))
+    return Batch.read(files, options)
+
+
+@dataclass(frozen=True)
+class Lot:
+    """Parts for a finished rule to judge."""
+
+    batch: Batch
+    study: Study | None
+    """The study that they come from, or that they are to be recorded in."""
+
+    @property
+    def line(self) -> Line | None:
+        return self.study.stated_line if self.study else None
+
+
+def lot_for(
+    rule: Rule, data: Data, record: Record = None, *, labelled: bool = True, **given: Any
+) -> Lot:
+    before = recorded(record)
+    if (study := _as_study(data)) is not None:
+        study = corrected(study, **given)
+        parts = approval.parts_for(rule, study)
+        return Lot(study.main if parts is study.data else Batch(parts), before or study)
+    layout = approval.layout(rule, before)
+    return Lot(later(data, layout, keep=record is not None, labelled=labelled, **given), before)

@@ -1,0 +1,189 @@
+"""The study: one immutable value. Each change gives another, so undoing is only going back."""
+
+import hashlib
+import secrets
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, TypeVar
+
+from msgspec import structs
+
+from blend.analysis.evaluate import default_goal
+from blend.analysis.findings import findings
+from blend.data.dataset import Dataset, Finding
+from blend.study.batch import Batch, Layout
+from blend.study.choices import (
+    Choices,
+    Edits,
+    Glimpse,
+    Goal,
+    KeptRule,
+    Line,
+    Proven,
+    Recipe,
+    Stages,
+)
+
+Value = TypeVar("Value")
+
+
+@dataclass(frozen=True, repr=False)
+class Study:
+    """The files of one decision, how they were read, the choices, the rules and the evidence."""
+
+    main: Batch
+    pending: Batch | None = None
+    """Files that will take the place of `main` once they leave no question open."""
+    test: Batch | None = None
+    lots: tuple[Batch, ...] = ()
+    glimpses: tuple[Glimpse, ...] = ()
+    choices: Choices = field(default_factory=Choices)
+    edits: Edits = field(default_factory=Edits)
+    rules: tuple[KeptRule, ...] = ()
+    proven: Proven | None = None
+    id: str = field(default_factory=lambda: secrets.token_hex(8))
+
+    @classmethod
+    def of(cls, data: Dataset, test: Dataset | None = None) -> "Study":
+        return cls(Batch(data), test=None if test is None else Batch(test))
+
+    @classmethod
+    def open(cls, path: str | Path) -> "Study":
+        from blend.study import archive
+
+        return archive.read(path)
+
+    def save(self, path: str | Path) -> None:
+        from blend.study import archive
+
+        archive.save(self, path)
+
+    def __repr__(self) -> str:
+        return f"<Study {self.data.name!r}: {len(self.data):,} parts, {len(self.rules)} rules>"
+
+    @property
+    def data(self) -> Dataset:
+        """The parts, as they were read and corrected."""
+        return self.main.parts
+
+    @property
+    def is_example(self) -> bool:
+        return not self.main.files and self.data.arguments[0] == "--example"
+
+    def fingerprint(self) -> str:
+        """The same for the same work, whichever process has loaded it."""
+        work = (
+            self.data.name,
+            self.data.digest,
+            len(self.lots),
+            self.choices,
+            self.edits,
+            self.rules,
+        )
+        return hashlib.sha256(repr(work).encode(errors="replace")).hexdigest()
+
+    @property
+    def goal(self) -> Goal:
+        return self.choices.goal or default_goal(self.data)
+
+    @property
+    def stated_line(self) -> Line | None:
+        return self.choices.line if self.choices.line_stated else None
+
+    @property
+    def layout(self) -> Layout:
+        data = self.data
+        lower = tuple(sorted(data.lower_is_ng))
+        return Layout(data.reading, tuple(data.models), tuple(data.features), lower)
+
+    @property
+    def test_batch(self) -> Batch | None:
+        """It follows every correction of the main files."""
+        return self.test and self.test.under(self.layout)
+
+    @property
+    def test_data(self) -> Dataset | None:
+        return None if self.test_batch is None else self.test_batch.parts
+
+    @property
+    def batches(self) -> list[Batch]:
+        return [batch for batch in (self.main, self.pending, self.test, *self.lots) if batch]
+
+    def sizes(self) -> dict[int, int]:
+        return {key: size for batch in self.batches for key, size in batch.sizes().items()}
+
+    def cached(self, kind: str, key: Hashable, compute: Callable[[], Value]) -> Value:
+        """A result that depends on the data and on `key` alone."""
+        return self.main.cached(kind, key, compute)
+
+    def choosing(self, **choices: Any) -> "Study":
+        return replace(self, choices=structs.replace(self.choices, **choices))
+
+    def editing(self, **edits: Any) -> "Study":
+        return replace(self, edits=structs.replace(self.edits, **edits))
+
+    def setting(self, **settings: Any) -> "Study":
+        study = self.choosing(settings=replace(self.choices.settings, **settings))
+        reseeded = study.choices.settings.seed != self.choices.settings.seed
+        return study.editing(stages=None) if reseeded else study
+
+    def with_goal(self, goal: Goal) -> "Study":
+        """One goal serves every page, and takes back the thresholds that were set by hand."""
+        cells = (structs.replace(e, threshold=None) for e in self.edits.blends if e.cell)
+        return self.choosing(goal=goal).editing(thresholds={}, blends=tuple(cells), stages=None)
+
+    def with_test(self, test: Batch | None) -> "Study":
+        return replace(self, test=test).editing(stages=None)
+
+    def with_main(self, main: Batch) -> "Study":
+        """The same study, corrected. What was chosen stays, as far as its columns do."""
+        old, new = self.data, main.parts
+        alike = {model for model in new.models if old.sign(model) == new.sign(model)}
+        study = replace(self, main=main, pending=None, proven=None)
+        study = study.editing(
+            thresholds={m: value for m, value in self.edits.thresholds.items() if m in alike}
+        )
+        if (
+            alike == set(old.models) == set(new.models)
+            and old.features.keys() == new.features.keys()
+        ):
+            return study._with_usable_goal()
+        return study._for_other_columns()
+
+    def succeeded_by(self, other: "Study") -> "Study":
+        """A study of other data, which keeps the user's preferences and rules."""
+        study = replace(
+            other, choices=self.choices, rules=self.rules, edits=Edits(move=self.edits.move)
+        )
+        return study.choosing(model=None)._for_other_columns()
+
+    def _for_other_columns(self) -> "Study":
+        models, chosen = self.data.models, self.choices
+        settings, stages = chosen.settings, chosen.stages
+        study = self.choosing(
+            model=chosen.model if chosen.model in models else None,
+            stage_model=None,
+            stages=Stages(recall=stages.recall, second=stages.second),
+            recipe=Recipe(),
+        )
+        study = study.setting(
+            pair=settings.pair if {*(settings.pair or ())} <= {*models} else None,
+            votes=None,
+            model=None,
+            exact_ratio=False,
+            stages=Stages(),
+        )
+        return study.editing(blends=(), stages=None)._with_usable_goal()
+
+    def _with_usable_goal(self) -> "Study":
+        return self if self.can_follow(self.goal) else self.choosing(goal=None)
+
+    def can_follow(self, goal: Goal) -> bool:
+        data = self.data
+        needed = {"escape": [data.n_ng], "overkill": [data.n_ok]}
+        return all(needed.get(goal.kind, [data.n_ng, data.n_ok]))
+
+
+def findings_of(batch: Batch) -> tuple[Finding, ...]:
+    return batch.cached("findings", None, lambda: findings(batch.parts))

@@ -1,0 +1,111 @@
+"""What the pages say about the loaded data, before any result."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any, NoReturn
+
+import streamlit as st
+
+from blend.data.dataset import Dataset, Finding
+from blend.data.examples import example
+from blend.study import intake
+from blend.study.batch import Batch
+from blend.study.value import Study, findings_of
+from blend.text import text
+from blend.ui import tour
+from blend.ui.components import controls, deliveries
+from blend.ui.components.display import row, say
+from blend.ui.desk import desk
+from blend.views import sentences
+
+_SHOWN_OPEN = 3
+_PLAIN = {
+    "labels", "unused", "skipped", "sheet", "filter", "long_form", "paired", "stacked", "by_file",
+}  # fmt: skip
+_GRAVE = {
+    "left_out", "conflicting_labels", "reversed", "giveaway", "only_ok", "only_ng", "set_aside",
+}  # fmt: skip
+
+
+def example_button(name: str, label: str, **more: Any) -> None:
+    load = controls.does(lambda study: intake.with_data(study, example(name)))
+    controls.button(f"example {name} {more.get('type')}", label, load, **more)
+
+
+def _remedy(data: Dataset, finding: Finding) -> None:
+    column = finding.column or ""
+    if finding.code == "reversed":
+        flip = partial(intake.with_direction, model=column, lower=column not in data.lower_is_ng)
+        controls.button(f"flip {column}", text("header.flip"), controls.does(flip))
+    if finding.code == "giveaway" and len(data.columns) > 1:
+        drop = partial(intake.without_column, column=column)
+        controls.button(f"drop {column}", text("header.drop"), controls.does(drop))
+
+
+def findings(data: Dataset, found: Sequence[Finding], of: str = "") -> None:
+    """`of` names other parts than the study's own, which are corrected through those."""
+    for finding in found:
+        with row("center"):
+            said = text("finding.of", name=data.name, text=finding.text) if of else finding.text
+            say(said, "note" if finding.code in _PLAIN else "warning")
+            if not of:
+                _remedy(data, finding)
+            if finding.code == "left_out" and data.left_out is not None:
+                name = "-".join(filter(None, (of, "left-out.csv")))
+                deliveries.download_table(text("header.left_out"), name, data.left_out.copy)
+
+
+def fold_findings(batch: Batch, of: str = "") -> list[Finding]:
+    """Puts the findings away in a popover, and gives those that would spoil a result."""
+    found = findings_of(batch)
+    grave = [finding for finding in found if finding.code in _GRAVE][:_SHOWN_OPEN]
+    if folded := [finding for finding in found if finding not in grave]:
+        label = text("header.more_findings" if grave else "header.findings", n=len(folded))
+        icon = "info" if all(finding.code in _PLAIN for finding in folded) else "warning"
+        with st.popover(label, icon=f":material/{icon}:", help=text("header.findings_help")):
+            findings(batch.parts, folded, of)
+    return grave
+
+
+def show(study: Study, *, on_data_page: bool = False) -> None:
+    own = desk()
+    with row("center"):
+        say(sentences.described(study.data), "lead" if on_data_page else "quiet")
+        shown = findings_of(study.main) if on_data_page else fold_findings(study.main)
+        if not tour.is_on(own):
+            controls.button(
+                "tour start",
+                text("tour.start"),
+                partial(tour.go, own, 0),
+                icon=":material/explore:",
+            )
+        if not on_data_page:
+            controls.link(
+                "own files",
+                text("header.own_files"),
+                "data",
+                {"source": "files"},
+                type="primary",
+                icon=":material/upload:",
+            )
+    # Always present, so that what follows keeps its place and is not drawn anew.
+    with st.container(gap="xsmall"):
+        if study.pending is not None and study.pending.files and not on_data_page:
+            say(text("header.pending"), "warning")
+        findings(study.data, shown)
+
+
+def dead_end(reason: str, example_name: str) -> NoReturn:
+    """Say what is missing, and offer data that has it."""
+    say(reason, "note")
+    label = text("header.try", title=text(f"examples.{example_name}"))
+    example_button(example_name, label, type="primary")
+    st.stop()
+
+
+def need_labels(study: Study, example_name: str, *, both: bool = True) -> None:
+    data = study.data
+    if data.ng is None:
+        dead_end(text("header.no_labels"), example_name)
+    if both and not (data.n_ok and data.n_ng):
+        dead_end(text("header.one_class"), example_name)

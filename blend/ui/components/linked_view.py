@@ -1,0 +1,54 @@
+"""The linked histogram and ROC view."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import streamlit as st
+
+from blend.study.answers import Confusion, Curve
+from blend.study.choices import Line
+from blend.study.draft import Dial, Draft
+from blend.study.value import Study
+from blend.text import section
+from blend.ui.components.browser import Listener, component, plotly_url
+from blend.ui.components.display import say
+from blend.ui.desk import desk
+from blend.views import live, sentences
+
+
+def show(
+    study: Study,
+    dial: Dial,
+    name: str,
+    moved: Callable[[Study, list[float]], Study],
+    *,
+    behind: Mapping[str, Curve] | None = None,
+    line: Line | None = None,
+) -> None:
+    """`moved` gets the one or two thresholds in the score's own units."""
+    own = desk()
+
+    def heard(move: dict[str, Any]) -> None:
+        if move.get("typed") is not None:
+            dial.check_typed(float(move["typed"]))
+        own.edit(lambda now: moved(now, [float(value) for value in move["thresholds"]]))
+
+    listener = Listener.on("linked", (dial.key, dial.sign), heard)
+    data = {
+        "view": study.cached("view", (dial.key, name), lambda: live.view(dial, name, behind or {})),
+        "state": live.state(dial, line, listener.serial),
+        "address": listener.address,
+        "plotly": plotly_url(),
+        "words": section("linked"),
+    }
+    component("linked", "plotly.js", "send.js", "counts.js", html="linked_panel.html")(
+        key="linked", data=data, on_gesture_change=lambda: None
+    )
+
+
+def limit_caveat(draft: Draft, counts: Confusion | None = None) -> None:
+    """The place is held either way, so that the buttons under it are not drawn anew."""
+    goal, place = draft.study.goal, st.empty()
+    if goal.kind == "escape" and not draft.by_hand:
+        with place:
+            say(sentences.seen_not_shown(counts or draft.counts, goal.value), "note")

@@ -1,0 +1,148 @@
+"""One browser tab: its study with the way back, and the gestures that have yet to change it.
+
+Streamlit can end a run at any of its own calls, even inside a widget's callback, and the gesture is
+then lost. So no callback edits here. Each run first compares every control with what was last heard
+of it, and applies the differences; if that run is ended, the next one finds the same differences.
+"""
+
+import secrets
+import threading
+from collections import deque
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import Any, Protocol, cast
+
+import streamlit as st
+
+from blend.data.examples import example
+from blend.errors import InputError
+from blend.study import approval
+from blend.study.history import History, Sitting, Step
+from blend.study.value import Study
+from blend.text import Message
+
+Edit = Callable[[Study], Study]
+
+opening: Study | None = None
+"""What `blend app FILE` has every new visitor see."""
+
+
+def usable(study: Study) -> Study:
+    """The Sign-off page always shows limits, and what it shows must be what the study holds."""
+    return study.choosing(spec=approval.spec(study))
+
+
+def first_step() -> Step:
+    return Step(usable(opening or Study.of(example("b"))))
+
+
+class Control(Protocol):
+    key: str
+
+    def hear(self, value: Any) -> None:
+        """Act on the widget's value, if it is news. This must call nothing of Streamlit's."""
+
+
+class Desk:
+    def __init__(self) -> None:
+        self.token = secrets.token_hex(16)
+        self.visitor: str | None = None
+        self.sitting = Sitting(History(first_step()))
+        self.known: set[str] = set()
+        """The ids of all the steps that this tab has had."""
+        self.edited = False
+        self.on_change: Callable[[], None] = lambda: None
+
+        self.page = ""
+        self.going_to: str | None = None
+        self.notice: Message | None = None
+        self.controls: dict[str, Control] = {}
+        self.pressed: deque[Callable[[], object]] = deque()
+        self.asked: set[str] = set()
+        """Buttons that were pressed, and that act where they are drawn."""
+        self._lock = threading.RLock()
+
+    @property
+    def history(self) -> History:
+        return self.sitting.history
+
+    @property
+    def study(self) -> Study:
+        return self.history.present.study
+
+    def become(self, **changes: Any) -> None:
+        """The one way in which the sitting changes."""
+        with self._lock:
+            before, left = self.sitting, self.study.batches
+            self.sitting = replace(before, **changes)
+            self.known |= {step.id for step in self.sitting.steps}
+            for batch in {*left} - {*self.study.batches}:
+                batch.forget()
+            if self.sitting != before:
+                self.on_change()
+
+    def edit(self, change: Edit) -> None:
+        with self._lock:
+            study = change(self.study)
+            if study != self.study:
+                self.step_to(Step(study, self.page))
+
+    def step_to(self, step: Step) -> None:
+        self.edited, aside = True, self.sitting.set_aside
+        # Files that are loaded during the tour are the user's own work too.
+        own = aside.then(step) if aside and step.study.main.files else aside
+        self.become(history=self.history.then(step), set_aside=own)
+
+    def amend(self, before: Study, after: Study) -> None:
+        """Store a result in the study, unless the user has moved on."""
+        with self._lock:
+            if self.study is before and after is not before:
+                self.become(history=self.history.amended(after))
+
+    def undo(self) -> None:
+        if self.history.past:
+            self.edited, self.going_to = True, self.history.present.page
+            self.become(history=self.history.undone())
+
+    def redo(self) -> None:
+        if self.history.future:
+            self.edited, self.going_to = True, self.history.future[0].page
+            self.become(history=self.history.redone())
+
+    def view(self, name: str, default: Any) -> Any:
+        return self.sitting.view.get(name, default)
+
+    def set_view(self, name: str, value: object) -> None:
+        self.become(view={**self.sitting.view, name: value})
+
+    def settle(self) -> None:
+        """Edits first, then buttons, which thus act on what was typed just before."""
+        with self._lock:
+            heard = [
+                (control, st.session_state.get(control.key, self))
+                for control in list(self.controls.values())
+            ]
+            before, notice = self.sitting, self.notice
+            self.notice = None
+            for control, value in heard:
+                if value is not self:
+                    self._trying(partial(control.hear, value))
+            if self.notice is not None:
+                self.pressed.clear()
+            if self.notice is None and not self.pressed and self.sitting is before:
+                self.notice = notice
+            while self.pressed:
+                self._trying(self.pressed.popleft())
+
+    def _trying(self, action: Callable[[], object]) -> None:
+        try:
+            action()
+        except InputError as error:
+            self.notice = error.message
+
+
+def desk() -> Desk:
+    if "desk" not in st.session_state:
+        st.session_state.desk = Desk()
+    return cast(Desk, st.session_state.desk)

@@ -1,0 +1,174 @@
+"""Whose tab this is, and bringing it back after a refresh or a restart.
+
+The browser keeps the visitor's secret and the tab's token in its own storage, never in the address,
+so a shared link shares nothing. A new session starts from a copy of the sitting that they name.
+"""
+
+import secrets
+import threading
+from collections import OrderedDict
+from dataclasses import replace
+from functools import partial
+
+import streamlit as st
+
+from blend.errors import InputError
+from blend.study import autosave
+from blend.study.choices import Edits
+from blend.study.folder import Recent
+from blend.study.history import Sitting
+from blend.study.value import Study
+from blend.text import Message
+from blend.ui import desk as desks
+from blend.ui.components.browser import component, plotly_url
+from blend.ui.desk import Desk
+
+MAX_SITTINGS = 200
+MAX_BYTES = 1_500_000_000
+
+# A refresh finds its results here, and with saving off, its work.
+_sittings: OrderedDict[tuple[str, str], Sitting] = OrderedDict()
+_lock = threading.Lock()
+
+
+def _remember(key: tuple[str, str], sitting: Sitting) -> None:
+    with _lock:
+        if (
+            key not in _sittings
+            or _sittings[key].history.present.study.main is not sitting.history.present.study.main
+        ):
+            sizes = _sizes(sitting)
+            for age, (old, held) in enumerate(reversed(list(_sittings.items())), 1):
+                sizes |= _sizes(held)
+                if age >= MAX_SITTINGS or sum(sizes.values()) > MAX_BYTES:
+                    del _sittings[old]
+        _sittings[key] = sitting
+        _sittings.move_to_end(key)
+
+
+def _sizes(sitting: Sitting) -> dict[int, int]:
+    batches = {batch for step in sitting.steps for batch in step.study.batches}
+    return {key: size for batch in batches for key, size in batch.sizes().items()}
+
+
+def _is_work(study: Study) -> bool:
+    """An example that was only looked at is not worth a place among the recent studies."""
+    return (
+        not study.is_example
+        or len(study.batches) > 1
+        or study.edits != Edits()
+        or bool(study.rules)
+    )
+
+
+def _keep(desk: Desk) -> None:
+    assert desk.visitor is not None
+    sitting = desk.sitting
+    _remember((desk.visitor, desk.token), sitting)
+    if (saver := autosave.shared()) is not None:
+        listed = desk.edited and _is_work(sitting.own.present.study)
+        saver.put(desk.visitor, desk.token, sitting, frozenset(desk.known) if listed else None)
+
+
+def _opened_with() -> str:
+    study = desks.opening
+    return "" if study is None else study.cached("fingerprint", None, study.fingerprint)
+
+
+def _restore(desk: Desk, visitor: str, tab: str, own_tab: bool) -> None:
+    found, saver = _sittings.get((visitor, tab)), autosave.shared()
+    from_disk = found is None
+    if found is None and saver is not None:
+        try:
+            saver.finish()
+            found = saver.folder.sitting(visitor, tab)
+        except InputError as error:
+            desk.notice = error.message
+    if found is None or desk.edited:
+        desk.become(opened_with=_opened_with())
+        return
+    # Who starts Blend with a file wants to see that file. Their earlier work is one Undo away.
+    if desks.opening is not None and (
+        found.opened_with != _opened_with() or (from_disk and not own_tab)
+    ):
+        found = Sitting(found.own.then(desk.history.present), found.view, None, _opened_with())
+    desk.become(**vars(found))
+
+
+def greet(desk: Desk) -> bool:
+    """Whether the page can be drawn. A first visit has no cookie, and does not wait to be known."""
+    hello = (st.session_state.get("tab") or {}).get("hello")
+    # After a restart, the browser repeats what it told the server before.
+    if desk.visitor is None and isinstance(hello, dict) and hello.get("session") == desk.token:
+        _restore(desk, str(hello.get("visitor")), str(hello.get("tab")), bool(hello.get("own")))
+        desk.visitor, desk.on_change = str(hello.get("visitor")), partial(_keep, desk)
+        _keep(desk)
+    return desk.visitor is not None or st.context.cookies.get("blend") != "1"
+
+
+def announce(desk: Desk) -> None:
+    """Call it once the gestures are settled: a changing `run` tells the browser that they are."""
+    data = {"token": desk.token, "known": desk.visitor is not None, "run": secrets.token_hex(4)}
+    component("tab", "plotly.js", "gestures.js")(
+        key="tab", data=data | {"plotly": plotly_url()}, on_hello_change=lambda: None
+    )
+    _wake_on_reconnect()
+
+
+@st.fragment(run_every="1d")
+def _wake_on_reconnect() -> None:
+    """Only a page with a timed fragment asks for a run when its connection comes back."""
+
+
+def unsaved(desk: Desk) -> Message | None:
+    """Why the latest work is not on disk, although saving is on."""
+    saver = autosave.shared()
+    return saver.problems.get(desk.token) if saver else None
+
+
+class Shelf:
+    """One visitor's saved studies."""
+
+    def __init__(self, desk: Desk, visitor: str, saver: autosave.Autosave) -> None:
+        self._desk, self._visitor, self._saver = desk, visitor, saver
+        self.folder = saver.folder
+
+    @classmethod
+    def of(cls, desk: Desk) -> "Shelf | None":
+        saver = autosave.shared()
+        return None if saver is None or desk.visitor is None else cls(desk, desk.visitor, saver)
+
+    @property
+    def is_on(self) -> bool:
+        return self.folder.is_on(self._visitor)
+
+    def switch(self, on: bool) -> None:
+        self._saver.finish()
+        with self.folder.explained():
+            self.folder.switch(self._visitor, on)
+        self._desk.edited = True
+        _keep(self._desk)
+
+    def recent(self) -> list[Recent]:
+        self._saver.finish(2)
+        return self.folder.recent(self._visitor)
+
+    def is_open(self, entry: Recent) -> bool:
+        return entry.step.id == self._desk.history.present.id
+
+    def reopen(self, entry: Recent) -> None:
+        self._desk.step_to(replace(self.folder.reopen(self._visitor, entry), page=self._desk.page))
+
+    def delete(self, entry: Recent) -> None:
+        desk, study = self._desk, entry.step.study
+        self._saver.finish()
+        with self.folder.explained():
+            gone = self.folder.delete(self._visitor, entry)
+        desk.edited = False
+        if not gone:
+            return
+        with _lock:
+            for key, sitting in list(_sittings.items()):
+                if key[0] == self._visitor:
+                    _sittings[key] = sitting.without(study, desks.first_step())
+        desk.become(**vars(desk.sitting.without(study, desks.first_step())))

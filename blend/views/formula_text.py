@@ -1,0 +1,81 @@
+"""A formula and its thresholds, written out for people. The rule file has every digit."""
+
+from blend.rules.formulas import Formula, Gate, Margins, Term, Trees, columns_of, direction
+from blend.rules.rule import Rule
+from blend.text import text
+from blend.text.figures import exact
+
+_LISTED = 8
+
+
+def _joined(items: list[str], joiner: str) -> str:
+    more = [text("formula.more", n=len(items) - _LISTED)] if len(items) > _LISTED else []
+    return joiner.join([*items[:_LISTED], *more])
+
+
+def _scaled(term: Term) -> str:
+    if term.equals == "":
+        return text("formula.is_missing", column=term.column)
+    if term.equals is not None:
+        return text("formula.is_value", column=term.column, value=term.equals)
+    written, shift = term.column, f"{'−' if term.shift > 0 else '+'} {abs(term.shift):.6g}"
+    written = f"({written} {shift})" if term.shift else written
+    written = f"−{written}" if term.scale < 0 else written
+    return written if abs(term.scale) == 1 else f"{written} / {abs(term.scale):.6g}"
+
+
+def _term(term: Term) -> str:
+    written = _scaled(term)
+    if term.power is not None:
+        written = f"{written if written == term.column else f'max(0, {written})'}^{term.power:g}"
+    written = f"curve({written})" if term.knots else written
+    return written if term.weight == 1 else f"{term.weight:.6g} × {written}"
+
+
+def _conditions(margins: Margins, threshold: float) -> list[str]:
+    return [
+        f"{term.column} {'≥' if term.scale > 0 else '≤'} "
+        + (f"{term.shift + threshold * term.scale:.6g}" if threshold else exact(term.shift))
+        for term in margins.terms
+    ]
+
+
+def formula(shape: Formula) -> str:
+    """The score that thresholds are shown on: for a single model, its own."""
+    if direction(shape) < 0:
+        return shape.terms[0].column
+    if isinstance(shape, Gate):
+        return text("formula.gate", first=condition(shape.first, shape.threshold))
+    if isinstance(shape, Margins):
+        terms = _joined([_scaled(term) for term in shape.terms], ", ")
+        return text("formula.largest" if shape.k == 1 else "formula.kth", k=shape.k, terms=terms)
+    if isinstance(shape, Trees):
+        return text("formula.trees", n=len(shape.trees), columns=columns_of(shape))
+    written = _joined([_term(term) for term in shape.terms], " + ")
+    written = (f"{written} + {shape.bias:.6g}" if shape.bias else written).replace(" + -", " − ")
+    return f"logistic({written})" if shape.link == "logistic" else written
+
+
+def condition(shape: Formula, threshold: float) -> str:
+    if isinstance(shape, Margins):
+        each = _conditions(shape, threshold)
+        if shape.k in (1, len(shape.terms)):
+            return _joined(each, text("between.or" if shape.k == 1 else "between.and"))
+        return text("formula.votes", k=shape.k, conditions=_joined(each, ", "))
+    if isinstance(shape, Gate):
+        first = condition(shape.first, shape.threshold + min(threshold, 0) * shape.scale)
+        if threshold <= 0:
+            return first
+        return text("formula.both", first=first, second=condition(shape.second, threshold))
+    return comparison(formula(shape), threshold * direction(shape), direction(shape))
+
+
+def comparison(name: str, own: float, sign: float) -> str:
+    return f"{name} {'≥' if sign > 0 else '≤'} {exact(own)}"
+
+
+def rule(found: Rule) -> str:
+    ng = condition(found.formula, found.threshold)
+    if found.review_from is None:
+        return text("formula.rule", ng=ng)
+    return text("formula.rule_with_band", ng=ng, review=condition(found.formula, found.review_from))

@@ -1,0 +1,103 @@
+"""Results as tables for people to read: with worded headings, and figures written out."""
+
+from collections.abc import Mapping, Sequence
+
+import pandas as pd
+
+from blend.analysis.comparing import Row
+from blend.analysis.evaluate import Pairs
+from blend.analysis.stages import TwoStages
+from blend.roc.confusion import Confusion
+from blend.roc.curve import Curve
+from blend.roc.delong import auc_interval
+from blend.signoff.verify import Applied
+from blend.text import has, text
+from blend.views.sentences import percent
+
+
+def headed(table: pd.DataFrame) -> pd.DataFrame:
+    """For a table whose columns are Blend's own."""
+    return table.rename(columns=lambda name: _worded("heading", name))
+
+
+def _worded(section: str, code: str) -> str:
+    return text(f"{section}.{code}") if has(f"{section}.{code}") else code
+
+
+def comparison(rows: Sequence[Row], recommended: str | None = None) -> pd.DataFrame:
+    def cells(row: Row) -> dict[str, str]:
+        low, high = row.held_out.interval.low, row.held_out.interval.high
+        counted = row.counts != Confusion()
+        return {
+            "Rule": f"{row.title} ★" if row.name == recommended else row.title,
+            "held_out": text("figure.auc", auc=row.held_out.auc),
+            "interval": text("figure.undefined")
+            if low is None
+            else text("figure.range", low=f"{low:.3f}", high=f"{high:.3f}"),
+            "fitted": text("figure.auc", auc=row.fitted_auc),
+            "escape_rate": percent(row.counts.escape_rate) if counted else "…",
+            "overkill_rate": percent(row.counts.overkill_rate) if counted else "…",
+        }
+
+    return headed(pd.DataFrame([cells(row) for row in rows]))
+
+
+def models(curves: Mapping[str, Curve], limit: float) -> pd.DataFrame:
+    rows = [
+        (name, curve.auc, ends.low, ends.high, curve.partial_auc(limit))
+        for name, curve in curves.items()
+        for ends in [auc_interval(curve)]
+    ]
+    return headed(pd.DataFrame(rows, columns=["model", "auc", "low", "high", "partial_auc"]))
+
+
+def pairs(tests: Pairs) -> pd.DataFrame:
+    def chance(p: float | None) -> str:
+        return text("figure.undefined") if p is None else f"{p:.2g}" if p > 1e-6 else "< 1e-06"
+
+    rows = [(a, b, t.difference, t.low, t.high, chance(t.p)) for (a, b), t in tests.items()]
+    return headed(
+        pd.DataFrame(rows, columns=["model", "against", "difference", "low", "high", "p"])
+    )
+
+
+def breakdown(table: pd.DataFrame) -> pd.DataFrame:
+    def of_both(code: str, first: Sequence[object], second: Sequence[object]) -> list[str]:
+        return [text(code, low=a, high=b) for a, b in zip(first, second, strict=True)]
+
+    shown = {
+        "by": [_worded("breakdown", by) for by in table["by"]],
+        "name": table["name"].tolist(),
+        "kind": [text(f"breakdown.{kind}") for kind in table["kind"]],
+        "wrong": of_both("figure.share", list(table["wrong"]), list(table["parts"])),
+        "rate": list(map(percent, table["rate"])),
+        "interval": of_both(
+            "figure.range", *(list(map(percent, table[n])) for n in ("low", "high"))
+        ),
+        "limit": [text(f"breakdown.{code}") for code in table["limit"]],
+    }
+    return headed(pd.DataFrame(shown))
+
+
+def stages(result: TwoStages) -> pd.DataFrame:
+    table = result.table().drop(columns=["precision", "accuracy"])
+    return headed(table.assign(rule=[text(f"stage_rule.{code}") for code in table["rule"]]))
+
+
+def matrix(counts: Confusion) -> pd.DataFrame:
+    cells = {"judged_ok": [counts.tn, counts.fn], "judged_ng": [counts.fp, counts.tp]}
+    return headed(pd.DataFrame({"": [text("heading.ok_parts"), text("heading.ng_parts")], **cells}))
+
+
+def classification(counts: Confusion) -> pd.DataFrame:
+    of_ok = Confusion(counts.tn, counts.fp, counts.fn, counts.tp)
+    rows = [
+        (name, c.precision, c.recall, c.f1, c.n_ng) for name, c in (("OK", of_ok), ("NG", counts))
+    ]
+    return headed(pd.DataFrame(rows, columns=["", "precision", "recall", "f1", "parts"]))
+
+
+def verdicts(applied: Applied) -> pd.DataFrame:
+    """With the score in its own units."""
+    table = applied.table()
+    return table.assign(score=table.pop("model_score")) if "model_score" in table else table

@@ -1,0 +1,173 @@
+"""A study file holds everything, and is refused if it does not."""
+
+import io
+import json
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from test_rule_file import odd, places
+
+import blend
+from blend.reading.source import Source
+from blend.study import approval, archive, combination, one_model
+from blend.views import sentences
+
+STORED = sorted((Path(__file__).parent / "studies").glob("v*/*.study"))
+
+
+def opened(content):
+    return archive.read(Source("s.study", content))
+
+
+def answers(study):
+    """What the pages show of a study, without fitting anything that it has stored."""
+    signed = approval.signed(study)
+    lots = [
+        approval.verified(study, signed.rule, lot.parts)
+        for lot in approval.lots(study, signed.rule)
+    ]
+    data = study.data
+    return {
+        "data": [
+            data.name,
+            data.digest,
+            data.n_ok,
+            data.n_ng,
+            len(data.left_out),
+            list(data.roles),
+        ],
+        "files": [[file.source.path, file.source.size] for file in study.main.files],
+        "test": study.test_data.digest,
+        "goal": study.goal.kind,
+        "threshold": [one_model.draft(study).threshold, vars(one_model.draft(study).counts)],
+        "blend": vars(combination.shown(study).draft.counts),
+        "rules": [each.rule.seal for each in study.rules],
+        "signed": [signed.rule.seal, signed.verdict.status, signed.verdict.escape.total],
+        "lots": [vars(lot.counts) for lot in lots],
+    }
+
+
+@pytest.mark.parametrize("path", STORED, ids=lambda path: f"{path.parent.name}/{path.stem}")
+def test_a_stored_study_of_each_version_opens_whole(path):
+    study, expected = (
+        blend.Study.open(path),
+        json.loads(path.with_suffix(".json").read_text("utf-8")),
+    )
+    assert answers(study) == answers(opened(archive.to_bytes(study))) == expected
+    assert study.main.changed().data.digest == study.data.digest
+
+
+def awkward():
+    table = pd.DataFrame(
+        {
+            "id": ["007", "部品", "=1", "d", "e", "f"],
+            "label": ["OK", "NG", "OK", "NG", None, "OK"],
+            "lot": ["a", "a", None, "b", "b", "b"],
+            "s": [-0.0, 5e-324, 1.7e308, 0.1, 0.2, np.nan],
+            "f": [1, np.nan, 3, 4, 5, 6],
+            "kind": ["x", None, "y", "x", "x", "y"],
+        }
+    )
+    yield blend.load(table, scores="s", features=["f", "kind"], lower_is_ng="s")
+    yield blend.load(table.drop(columns=["id", "label", "kind"]), scores="s", id="")
+    yield from map(blend.example, ("b", "line", "dust", "digits"))
+
+
+@pytest.mark.parametrize("data", list(awkward()), ids=lambda data: data.name)
+def test_the_parts_come_back_exactly(data):
+    back = opened(archive.to_bytes(blend.Study.of(data))).data
+    assert (back.digest, back.named, back.notes, back.reading) == (
+        data.digest,
+        data.named,
+        data.notes,
+        data.reading,
+    )
+    for one, other in ((back, data), (back.whole, data.whole)):
+        assert one is other is None or one.table().to_csv() == other.table().to_csv()
+    assert data.left_out is None or back.left_out.to_csv() == data.left_out.to_csv()
+
+
+def rewritten(change, member=None):
+    out = io.BytesIO()
+    with zipfile.ZipFile(STORED[0]) as old, zipfile.ZipFile(out, "w") as new:
+        target = old.namelist()[0] if member else "study.json"
+        for name in old.namelist():
+            content = change(old.read(name)) if name == target else old.read(name)
+            if content is not None:
+                new.writestr(name, content)
+    return out.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (lambda: b"", "damaged"),
+        (lambda: b"id,label,score\n", "not a Blend study"),
+        (lambda: STORED[0].read_bytes()[:-300], "damaged"),
+        (
+            lambda: rewritten(lambda old: old.replace(b'"version": 1', b'"version": 7', 1)),
+            "version 7.*Upgrade",
+        ),
+        (lambda: rewritten(lambda old: old.replace(b'"edits"', b'"edit"')), "damaged"),
+        (lambda: rewritten(lambda old: old.replace(b"1", b"2"), member=True), "damaged"),
+        (lambda: rewritten(lambda _: None, member=True), "damaged"),
+        (lambda: rewritten(lambda _: b"[" * 100_000), "damaged"),
+    ],
+)
+def test_a_damaged_or_newer_file_is_refused(content, message):
+    with pytest.raises(blend.InputError, match=message):
+        opened(content())
+
+
+def test_no_flipped_byte_changes_an_answer():
+    whole, rng, refused = STORED[0].read_bytes(), np.random.default_rng(0), 0
+    expected = archive.described(opened(whole), Hashes())
+    for place in [*rng.integers(len(whole), size=60), *range(len(whole) - 700, len(whole), 5)]:
+        content = bytearray(whole)
+        content[place] ^= 0x11
+        try:
+            assert archive.described(opened(bytes(content)), Hashes()) == expected
+        except blend.InputError:
+            refused += 1
+    assert refused >= 60
+
+
+class Hashes:
+    def add(self, _, content):
+        return archive.name_of(content())
+
+
+@settings(max_examples=150)
+@given(st.data(), odd)
+def test_any_edit_gives_a_result_or_a_clear_error(draws, value):
+    def edited(old):
+        parent = whole = json.loads(old)
+        *keys, last = draws.draw(st.sampled_from(list(places(whole))[1:]))
+        for key in keys:
+            parent = parent[key]
+        parent[last] = value
+        return json.dumps(whole).encode()
+
+    try:
+        study = opened(rewritten(edited))
+        assert all(finding.text is not None for finding in blend.findings(study))
+        assert one_model.draft(study).counts.n_ng == study.data.n_ng
+        assert (signed := approval.signed(study)) is None or sentences.verdict(signed.verdict)
+    except blend.InputError as error:
+        assert str(error).endswith(".")
+
+
+def test_a_note_that_the_catalogue_no_longer_has_keeps_its_words():
+    study = opened(rewritten(lambda old: old.replace(b'"finding.labels"', b'"finding.gone"')))
+    assert "NG is '0'" in study.data.notes[0].text
+
+
+def test_the_signed_rule_is_not_fitted_again(monkeypatch):
+    monkeypatch.setattr(approval, "fit_to_spec", None)
+    study = blend.Study.open(STORED[0])
+    assert approval.signed(study).rule == study.proven.rule
