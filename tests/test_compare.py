@@ -82,7 +82,10 @@ def test_sharing_inner_fits_gives_the_picks_of_plain_nested_validation():
     assert picks_in_folds(plan, plan.splits(), entries, quiet) == expected
 
 
-def test_on_pure_noise_the_quoted_auc_is_chance():
+def test_on_pure_noise_the_quoted_auc_is_chance(monkeypatch):
+    # These take most of the time. The benchmark `guarantee` has them too.
+    for name in ("bagging", "boosting", "two-stage"):
+        monkeypatch.delitem(METHODS, name)
     quoted, flattered = [], []
     for seed in range(6):
         rng = np.random.default_rng(seed)

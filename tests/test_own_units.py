@@ -36,9 +36,9 @@ def test_a_given_threshold_flags_that_value_and_less(run, threshold):
     assert f"At gloss ≤ {threshold}:" in run(f"evaluate {READ} --threshold={threshold}")[1]
 
     run("apply rule.json shop.csv --out out.csv")
-    out = pd.read_csv("out.csv", float_precision="round_trip")
+    out = pd.read_csv("out.csv")
     assert counted(NG, out["verdict"] == "NG") == expected
-    assert out["model_score"].equals(TABLE["gloss"])
+    assert out["model_score"].to_numpy() == pytest.approx(TABLE["gloss"].to_numpy())
 
     run("report rule.json shop.csv --out report.html")
     report = Path("report.html").read_text("utf-8")

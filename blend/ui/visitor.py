@@ -115,7 +115,7 @@ def announce(desk: Desk) -> None:
     _wake_on_reconnect()
 
 
-@st.fragment(run_every="1d")
+@st.fragment(run_every=24 * 3600)
 def _wake_on_reconnect() -> None:
     """Only a page with a timed fragment asks for a run when its connection comes back."""
 

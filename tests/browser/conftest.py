@@ -88,7 +88,8 @@ class Visit:
         self.page.wait_for_function(
             """() => {
                 const app = document.querySelector('[data-testid=stApp]');
-                const running = app?.dataset.testScriptState !== 'notRunning';
+                const loading = document.querySelector('[data-testid=stSkeleton]');
+                const running = loading || app?.dataset.testScriptState !== 'notRunning';
                 window.calm = running ? undefined : window.calm ?? performance.now();
                 return performance.now() - window.calm > 300 && !(window.calm = undefined);
             }""",

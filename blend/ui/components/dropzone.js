@@ -1,10 +1,11 @@
 // Asks for an empty uploader once the server has this one's files and no other is on its way.
 // A file that is dropped while the uploader is being replaced waits for the new one.
-const UNTIL_LISTED_MS = 2000;
+// A dropped file that has not arrived after this long, and is not uploading, has been cancelled.
+const GIVE_UP_MS = 10_000;
 
 class Zone {
   constructor(name) {
-    this.selector = `.st-key-${name}`;
+    [this.selector, this.expected] = [`.st-key-${name}`, 0];
     for (const kind of ["change", "drop"]) addEventListener(kind, (event) => this.dropped(event), true);
   }
 
@@ -14,18 +15,24 @@ class Zone {
 
   dropped(event) {
     if (!event.target.closest?.(this.selector)) return;
-    this.awaited = { beyond: this.data.taken, until: performance.now() + UNTIL_LISTED_MS };
-    if (!this.closing) return;
+    const { files } = event.dataTransfer ?? event.target;
+    if (!this.closing) {
+      [this.expected, this.giveUp] = [this.expected + files.length, performance.now() + GIVE_UP_MS];
+      return;
+    }
     this.held ??= new DataTransfer();
-    for (const file of (event.dataTransfer ?? event.target).files) this.held.items.add(file);
+    for (const file of files) this.held.items.add(file);
     event.preventDefault();
     event.stopPropagation();
   }
 
   quiet() {
-    const awaited = this.awaited && this.data.taken <= this.awaited.beyond && performance.now() < this.awaited.until;
+    const awaited = this.data.taken < this.expected && performance.now() < this.giveUp;
     const running = !document.querySelector("[data-test-script-state=notRunning]");
-    return !awaited && !running && !this.find("[data-testid=stFileChipIconSpinner]");
+    // A folder is expected to hold files that are turned away. Elsewhere that must stay in view.
+    const folder = this.find("input[webkitdirectory]");
+    const unfinished = this.find("[data-testid=stFileChipIconSpinner]") || (!folder && this.find("[data-testid=stFileChipIconError]"));
+    return !running && !unfinished && (folder || !awaited);
   }
 
   check() {
@@ -34,7 +41,7 @@ class Zone {
     if (!input) return;
     if (this.closing && input !== this.closing) {
       const held = this.held;
-      this.closing = this.held = this.awaited = null;
+      [this.closing, this.held, this.expected] = [null, null, 0];
       if (held) Object.assign(input, { files: held.files }).dispatchEvent(new Event("change", { bubbles: true }));
     } else if (this.data.taken && !this.closing && this.quiet()) {
       this.closing = input;
@@ -46,5 +53,7 @@ class Zone {
 
 export default function ({ data, setStateValue }) {
   const zone = ((window.blendZones ??= {})[data.zone] ??= new Zone(data.zone));
+  // The uploader is also new after a visit to another page.
+  if (zone.data?.key !== data.key && !zone.closing) zone.expected = 0;
   Object.assign(zone, { data, send: setStateValue }).check();
 }
