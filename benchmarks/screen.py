@@ -154,6 +154,7 @@ def page_actions(browser, path):
 def main():
     with sync_playwright() as playwright, tempfile.TemporaryDirectory() as folder:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
+        os.environ["BLEND_DATA_DIR"] = folder
         path = Path(folder) / "scores.parquet"
         yield from against_plain(browser, path)
         yield (

@@ -11,7 +11,7 @@ from playwright.sync_api import sync_playwright
 sys.path.insert(0, str(Path(__file__).parents[1]))
 from tests.browser.conftest import QUIET, Visit, serving
 
-with serving() as url, sync_playwright() as playwright:
+with serving(BLEND_SAVE="off") as url, sync_playwright() as playwright:
     browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
     tab = Visit(browser.new_context(viewport={"width": 1280, "height": 1125}), url)
     tab.open("combine").select("Method", "Power weights")
