@@ -148,8 +148,10 @@ def fit(
 
     Given a study and nothing else, it gives the rule that the study is signing off.
     """
-    opened = sources.study_of(data, study)
-    return _recorded(work.fit(opened, method, settings, goal, review, tried, progress), study)
+    order, inherit = work.Order(method, settings, goal, review, tried), sources.is_study(data)
+    return _recorded(
+        work.fit(sources.study_of(data, study), order, progress, inherit=inherit), study
+    )
 
 
 def _record_lot(rule: Rule, lot: sources.Lot, limits: Limits, record: Record) -> None:

@@ -29,7 +29,8 @@ except InputError as error:
     say(error.message, "error")
 
 st.divider()
-header.show(study, on_data_page=True)
+above = source == "files" and study.main.files and study.pending is None
+header.show(study, on_data_page=True, said=header.grave(study.main) if above else ())
 with row():
     controls.link(
         "next page", text("data.next"), "threshold", type="primary", icon=":material/arrow_forward:"

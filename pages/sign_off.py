@@ -37,6 +37,8 @@ rule, result = signed.rule, signed.verification
 
 with st.container():
     verdict_box.banner(signed.verdict, result.findings if result else ())
+    for remark in signed.remarks:
+        say(remark, "warning")
     if not isinstance(signed.parts, Dataset):
         say(sentences.joined(str(signed.parts), text("sign.add_parts")), "quiet")
     elif signed.made_with is not None:
@@ -53,7 +55,7 @@ with row():
         controls.button("back", text("sign.back"), back, icon=":material/undo:")
 with st.container():
     if result is not None:
-        name = text("sign.score", n=len(result.data))
+        name = formula_text.score_name(rule, len(result.data))
         linked_view.show(
             study, signed.dial(result.data), name, signed.with_thresholds, line=study.choices.line
         )

@@ -15,6 +15,8 @@ from blend.reading.source import Source
 from blend.study import approval, combination, history, intake, one_model
 from blend.study.choices import Goal
 from blend.study.history import History, Step
+from blend.ui import tour
+from blend.ui.desk import Desk
 from blend.views.downloads import csv_bytes
 
 START = blend.Study.of(blend.example("b"))
@@ -120,6 +122,73 @@ def test_hand_edits_outlast_the_axes_and_a_goal_takes_back_only_thresholds():
     assert combination.shown(study.choosing(method="thresholds")).dial("m1").thresholds == (7.0,)
     draft = combination.shown(study.with_goal(Goal("f1"))).draft
     assert (draft.formula, draft.goal) == (picked, "best F1")
+
+
+@pytest.mark.parametrize("wrong", [{"label": "result"}, {"label": "judge", "ng": ("1",)}])
+def test_a_brought_rule_follows_a_corrected_label_and_still_knows_its_parts(wrong):
+    study = correcting(adding(START, source("a.csv", SHOP)), **wrong).choosing(model="camera")
+    study = one_model.with_threshold(study, "camera", -2.0)
+    study = correcting(approval.bringing(study, one_model.draft(study)), label="judge", ng=("0",))
+    signed, lot = approval.signed(study), source("b.csv", shop(1))
+    assert signed.verdict.escape.total == 0
+    (batch,) = approval.lots(
+        approval.with_lot_sources(study, signed.rule, [lot], adding=False), signed.rule
+    )
+    for parts in (batch.parts, blend.load_for(signed.rule, lot)):
+        assert np.array_equal(parts.ng, shop(1)["judge"] == 0)
+
+
+def test_a_test_file_replaces_the_one_before_unless_it_completes_it():
+    study, later = adding(START, source("a.csv", line().table())), line(1).table()
+    for name, table in (("b.csv", line(2).table()), ("scores.csv", later.drop(columns="label"))):
+        study = intake.with_test_sources(study.with_test(None), [source(name, table)])
+    study = intake.with_test_sources(study, [source("labels.csv", later[["id", "label"]])])
+    assert study.test_data.digest == line(1).digest
+    assert (
+        intake.with_test_sources(study, [source("b.csv", line(2).table())]).test_data.name
+        == "b.csv"
+    )
+
+
+def test_undo_keeps_the_saved_study_and_what_was_seen_and_leaves_the_tour_whole():
+    own, listed = Desk(), []
+    own.on_change = lambda: own.listing and listed.append(own.study)
+    own.edit(
+        lambda study: approval.proved(adding(study, source("a.csv", line(0, 400, 400, 1).table())))
+    )
+    rule, lot = own.study.proven.rule, source("lot.csv", line(1, 400, 400, models=1).table())
+    own.edit(lambda study: approval.with_lot_sources(study, rule, [lot], adding=False))
+    own.undo()
+    moved = approval.signed(own.study).with_thresholds(own.study, [rule.threshold - 1])
+    assert blend.verify(approval.signed(moved).rule, lot).verdict.escape.total == 0
+    own.undo()
+    assert listed[-1].lots
+
+    own.redo()
+    tour.go(own, 0)
+    own.edit(lambda study: adding(study, source("b.csv", line().table())))
+    assert own.sitting.own.present.study.data.name == "b.csv"
+    own.undo()
+    assert own.sitting.own.present.study.data.name == "a.csv"
+
+
+def test_an_option_changes_only_what_it_names(run):
+    run("fit lot1.csv --method sum --max-escape 0.05 --out rule.json --study s.study")
+    for option, expected in (
+        ("--confidence 0.99", ("sum", 0.05, 0.99)),
+        ("--method linear", ("linear", 0.05, 0.95)),
+        ("--max-escape 0.1", ("sum", 0.1, 0.95)),
+    ):
+        made = run(f"fit s.study {option} --out other.json --json")[1]
+        assert (made["method"], made["max_escape"], made["confidence"]) == expected
+    words = "fit lot1.csv --method linear --out other.json --json"
+    assert run(f"{words} --study s.study")[1] == run(words)[1]
+
+    for threshold in (1, 150):
+        run(f"evaluate s.study --threshold {threshold} --study s.study")
+    assert blend.Study.open("s.study").edits.thresholds == {"m0": 1, "m1": 1, "m2": 150}
+    run("evaluate lot1.csv --study q.study")
+    assert "another study" in run("evaluate s.study --study q.study")[2]
 
 
 def test_a_removed_lot_still_cannot_prove_a_later_move():

@@ -7,6 +7,7 @@ remembered ones more often than chance would have it.
 
 import math
 from collections.abc import Sequence
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -142,8 +143,9 @@ def seen(origin: Origin | None, data: Dataset, columns: Sequence[str]) -> Mask:
         return found
     values = _values(data, columns)
     near = float(np.subtract(*np.quantile(values, [0.95, 0.05]))) / 200
-    classes = (origin.seen_ok, origin.n_ok, False), (origin.seen_ng, origin.n_ng, True)
-    for packed, total, label in classes:
+    remembered = (origin.seen_ok, origin.n_ok), (origin.seen_ng, origin.n_ng)
+    # A part is the same part after its label has been corrected.
+    for (packed, total), label in product(remembered, (False, True)):
         known, rows = _records(packed), np.flatnonzero(data.labels == label)
         names = _names(data, rows)
         old = _by_name(known, names, values[rows], near)

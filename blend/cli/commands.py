@@ -98,10 +98,14 @@ def stages(given: Namespace) -> int:
 def fit(given: Namespace) -> int:
     inputs.check_out(given)
     study = inputs.study(given)
-    settings = inputs.settings(given, Settings(seed=study.choices.settings.seed))
-    study, result = work.fit(
-        study, given.method, settings, inputs.goals(given), given.review, given.tried, _progress()
+    inherit = sources.is_study(given.files)
+    base = Settings(seed=study.choices.settings.seed if inherit else 0)
+    order = work.Order(
+        given.method, inputs.settings(given, base), inputs.goals(given), given.review, given.tried
     )
+    study, result = work.fit(study, order, _progress(), inherit=inherit)
+    if inherit and order.empty and result.verdict is None:
+        note([text("command.no_study_limit")])
     result.save(given.out)
     note(result.notes)
     return _finish(given, study, result, printing.made(result, given.out))

@@ -19,3 +19,8 @@ class Reading(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fi
     encoding: str | None = None
     sheet: str | None = None
     decimal: str | None = None
+
+    @property
+    def truth(self) -> tuple[object, ...]:
+        """What decides which parts are NG."""
+        return self.label, frozenset(self.ng), self.ng_if_name_contains

@@ -10,6 +10,7 @@ from msgspec import structs
 
 from blend.analysis import origin
 from blend.analysis.choice import candidates
+from blend.data.as_read import Reading
 from blend.data.dataset import Dataset
 from blend.errors import InputError
 from blend.roc.curve import Curve
@@ -143,17 +144,43 @@ def proved(study: Study, progress: Progress = quiet) -> Study:
 
 
 def layout(rule: Rule, study: Study | None = None) -> Layout:
-    """A rule of format 1 does not say how its files were read, so the study's reading serves."""
-    reading = rule.reading or (study.data.reading if study else None)
     features = tuple(name for name in rule.columns if name in rule.features)
-    return Layout(reading, tuple(rule.models), features, tuple(rule.lower_is_ng))
+    return Layout(_reading(rule, study), tuple(rule.models), features, tuple(rule.lower_is_ng))
+
+
+def _reading(rule: Rule, study: Study | None) -> Reading | None:
+    """The rule's own, unless it has none or the user has since said what the labels are."""
+    if study is None or (own := study.data.reading) is None:
+        return rule.reading
+    if rule.reading is None:
+        return own
+    said = study.main.options
+    stated = said.label or said.ng or said.ng_if_name_contains
+    corrected = (
+        stated and {*rule.columns} <= {*study.data.columns} and own.truth != rule.reading.truth
+    )
+    return own if corrected else rule.reading
+
+
+def having_seen(study: Study, other: Study) -> Study:
+    """With a trace of the other's lots. Neither Remove nor Undo can make a lot unseen."""
+    gone = (lot.data for lot in other.lots if lot not in study.lots)
+    traces = [
+        Glimpse(tuple(sorted(data.columns)), origin.describe(data, list(data.columns)))
+        for data in gone
+        if data is not None and data.ng is not None
+    ]
+    new = [each for each in (*other.glimpses, *traces) if each not in study.glimpses]
+    return (
+        replace(study, glimpses=(*study.glimpses, *new)) if new and study.id == other.id else study
+    )
 
 
 def parts_for(rule: Rule, study: Study) -> Dataset:
     """The study's parts, read as the rule read its own, unless the user has said otherwise."""
     data = study.data
     missing = [name for name in rule.columns if name not in data.columns]
-    if study.main.files and (missing or rule.reading not in (None, data.reading)):
+    if study.main.files and (missing or _reading(rule, study) != data.reading):
         return study.main.under(layout(rule, study)).parts
     if missing:
         raise InputError("sign.lacks", columns=missing)
@@ -194,6 +221,19 @@ class Signed:
         own = own_verdict(self.rule)
         return None if own == self.verdict else own
 
+    @property
+    def remarks(self) -> list[Message]:
+        """Where the rule takes the loaded data otherwise than the other pages do."""
+        data, parts, found = self.study.data, self.parts, []
+        if isinstance(parts, Dataset) and parts.n_ng != data.n_ng:
+            found.append(Message("sign.read_anew", n_ok=parts.n_ok, n_ng=parts.n_ng))
+        turned = [
+            m for m in self.rule.models if m in data.lower_is_ng and m not in self.rule.lower_is_ng
+        ]
+        if turned:
+            found.append(Message("sign.other_direction", models=turned))
+        return found
+
     def judged(self, found: Verification) -> Judged:
         rule = self.rule
         return Judged(found.data, rule.formula, found.scores, rule.passes_below, rule.threshold)
@@ -207,7 +247,7 @@ class Signed:
 
     def with_thresholds(self, study: Study, own: Sequence[float]) -> Study:
         """Every part whose verdict could be seen may have steered this move."""
-        rule, columns = self.rule, tuple(self.rule.columns)
+        rule, columns = self.rule, tuple(sorted(self.rule.columns))
         shown = [self.parts, *(lot.data for lot in lots(study, rule))]
         in_view = [data for data in shown if isinstance(data, Dataset) and data.ng is not None]
         glimpsed = [each.origin for each in study.glimpses if each.columns == columns]
@@ -251,6 +291,8 @@ def signed(study: Study, progress: Progress = quiet) -> Signed | None:
     unmoved = structs.replace(rule, spec=None).seal + ("band" if reviewing(study) else "")
     if (move := study.edits.move) is not None and move.of == unmoved:
         rule = structs.replace(move.rule, spec=rule.spec)
+    if rule.reading is not None:
+        rule = structs.replace(rule, reading=_reading(rule, study))
     if labelled is None:
         return Signed(study, rule, without_parts(rule, limits), unmoved, parts)
     found = verified(study, rule, labelled, own=True)
@@ -298,13 +340,10 @@ def with_lot_sources(study: Study, rule: Rule, sources: Sequence[Source], *, add
 
 
 def with_lot_at(study: Study, rule: Rule, place: int, lot: Batch | None) -> Study:
-    """The lot corrected, or removed. Once it has been seen, it can never prove a later move."""
+    """The lot corrected, or removed."""
     if place >= len(study.lots):
         return study
-    glimpses, old = study.glimpses, lots(study, rule)[place].data
-    if old is not None and old.ng is not None and {*rule.columns} <= {*old.columns}:
-        glimpses += (Glimpse(tuple(rule.columns), origin.describe(old, rule.columns)),)
+    seen = replace(study, lots=(lots(study, rule)[place],))
     instead = (lot,) if lot is not None and lot.files else ()
-    return replace(
-        study, lots=(*study.lots[:place], *instead, *study.lots[place + 1 :]), glimpses=glimpses
-    )
+    rest = (*study.lots[:place], *instead, *study.lots[place + 1 :])
+    return having_seen(replace(study, lots=rest), seen)

@@ -76,6 +76,7 @@ class Recent(Stored, frozen=True):
     key: str
     name: str
     parts: int
+    rules: int
     saved: float
     step: _Step
 
@@ -185,7 +186,7 @@ class Folder:
             self._sweep()
 
     def save(self, visitor: str, tab: str, sitting: Sitting, known: Collection[str] | None) -> None:
-        """With `known`, the ids of all the steps that the tab has had, the study is listed too."""
+        """With `known` the study is listed too, in place of an entry at one of those steps."""
         own = sitting.own.present
         too_large = InputError("saving.too_large", limit=self.cap / 1e9)
         with self._lock:
@@ -214,7 +215,12 @@ class Folder:
         keys = (e.key for e in entries if e.step.study == step.study.id and e.step.id in known)
         key, data = next(keys, secrets.token_hex(8)), step.study.data
         path = home.path / "studies" / f"{key}.json"
-        home.write(path, Recent(key, data.name, len(data), time.time(), _step(step, home)))
+        home.write(
+            path,
+            Recent(
+                key, data.name, len(data), len(step.study.rules), time.time(), _step(step, home)
+            ),
+        )
         return path
 
     def sitting(self, visitor: str, tab: str) -> Sitting | None:

@@ -84,7 +84,13 @@ class Sitting:
 
     @property
     def own(self) -> History:
-        return self.set_aside or self.history
+        """The user's own work. Files that are loaded during the tour belong to it."""
+        if self.set_aside is None:
+            return self.history
+        loaded = [
+            step for step in (*self.history.past, self.history.present) if step.study.main.files
+        ]
+        return self.set_aside.then(loaded[-1]) if loaded else self.set_aside
 
     def without(self, study_id: str, otherwise: Step) -> "Sitting":
         aside = self.set_aside and self.set_aside.without(study_id, otherwise)

@@ -79,10 +79,15 @@ def without_column(study: Study, column: str) -> Study:
     return with_batch(study, main.changed(options=options))
 
 
-def with_test_sources(study: Study, sources: Sequence[Source]) -> Study:
+def with_test_sources(study: Study, sources: Sequence[Source], *, adding: bool = False) -> Study:
+    """They replace the test file, unless they are not enough by themselves, as labels are not."""
     earlier = study.test_batch or Batch()
     options = study.layout.imposed_on(earlier.options)
-    return study.with_test(earlier.changed(extended(earlier.files, sources), options))
+    alone = earlier.changed(extended((), sources), options)
+    if not adding and alone.data is not None and alone.data.ng is not None:
+        return study.with_test(alone)
+    others = [f for f in earlier.files if f.source.path not in {s.path for s in sources}]
+    return study.with_test(earlier.changed(extended(others, sources), options) if others else alone)
 
 
 def with_direction(study: Study, model: str, *, lower: bool) -> Study:

@@ -41,14 +41,20 @@ def recorded(record: Record) -> Study | None:
     return archive.read(record) if Path(record).exists() else None
 
 
+def is_study(data: Data) -> bool:
+    """Whether a study stands in for the files, and so may stand in for options too."""
+    names = data if isinstance(data, Sequence) and not isinstance(data, str) else [data]
+    return isinstance(data, Study) or (len(names) == 1 and archive.is_study(names[0]))
+
+
 def _as_study(data: Data) -> Study | None:
     if isinstance(data, Study):
         return data
-    names = data if isinstance(data, Sequence) and not isinstance(data, str) else [data]
-    if len(names) == 1 and archive.is_study(name := names[0]):
-        assert isinstance(name, str | os.PathLike | Source)
-        return archive.read(name)
-    return None
+    if not is_study(data):
+        return None
+    name = data[0] if isinstance(data, Sequence) and not isinstance(data, str) else data
+    assert isinstance(name, str | os.PathLike | Source)
+    return archive.read(name)
 
 
 def _files(
@@ -117,6 +123,8 @@ def study_of(data: Data, record: Record = None, *, keep: bool = False, **given: 
             study, given = Study.of(load.load(data, **given)), {}
         else:
             return _of_files(*_files(data, keep or record is not None, given), before, record)
+    if before is not None and before.id != study.id and is_study(data):
+        raise InputError("study.another", path=record)
     if before is not None and before.id != study.id and not before.main.holds_the_same(study.main):
         raise InputError("study.other_data", path=record, name=before.data.name)
     return corrected(before or study, **given)

@@ -1,6 +1,6 @@
 """Each command's work on a study. It gives the study with that work in it, and the result."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from blend.analysis.comparing import Comparison
 from blend.analysis.contributions import Catches, Losses
@@ -15,7 +15,7 @@ from blend.signoff import verify as verifying
 from blend.study import approval, combination, comparison, one_model, second_stage
 from blend.study.asking import Goals, Limits, goal_of, spec_of
 from blend.study.batch import Batch
-from blend.study.choices import AUTO, KeptRule, Recipe, Rule, Settings
+from blend.study.choices import AUTO, Goal, KeptRule, Recipe, Rule, Settings
 from blend.study.sources import Lot
 from blend.study.value import Study
 from blend.text import Message, text
@@ -23,9 +23,53 @@ from blend.workers import Progress
 
 
 def evaluate(study: Study, goals: Goals) -> tuple[Study, Evaluation]:
-    if (goal := goal_of(goals)) is not None:
-        study = one_model.following(study, goal)
-    return study, one_model.evaluation(study)
+    goal, data = goal_of(goals), study.data
+    asked = study if goal is None else one_model.following(study, goal)
+    result = one_model.evaluation(asked)
+    if goal is None or goal.kind != "threshold":
+        return asked, result
+    # Beyond all of a model's scores, the threshold was meant for another model.
+    for name, scores in data.scores.items():
+        if scores.min() <= goal.value <= scores.max():
+            study = one_model.with_threshold(study, name, goal.value)
+    return study, result
+
+
+@dataclass(frozen=True)
+class Order:
+    """What `fit` is asked for. None and 1 say nothing."""
+
+    method: str | None
+    settings: Settings | None
+    goals: Goals
+    review: bool = False
+    tried: int = 1
+
+    @property
+    def goal(self) -> Goal | None:
+        both = spec_of(self.goals).limits == 2
+        return goal_of({**self.goals, "max_overkill": None} if both else self.goals)
+
+    @property
+    def empty(self) -> bool:
+        said = self.method, self.settings, self.goal, self.goals.get("confidence")
+        return said == (None,) * 4 and not self.review and self.tried == 1
+
+    def completed_by(self, study: Study) -> "Order":
+        """With the limits and the method of the rule that the study proves."""
+        order, spec, recipe = self, study.choices.spec, approval.recipe(study)
+        if spec is None or study.choices.rule != "prove":
+            return order
+        if self.goal is None:
+            confidence = self.goals.get("confidence") or spec.confidence
+            goals = Goals(
+                max_escape=spec.max_escape, max_overkill=spec.max_overkill, confidence=confidence
+            )
+            order = replace(order, goals=goals, review=self.review or approval.reviewing(study))
+        if self.method is None and spec_of(order.goals).limits:
+            settings, tried = self.settings or recipe.settings, max(self.tried, recipe.tried)
+            order = replace(order, method=recipe.method, settings=settings, tried=tried)
+        return order
 
 
 def search(
@@ -74,42 +118,29 @@ def stages(study: Study, settings: Settings | None, progress: Progress) -> tuple
 
 
 def fit(
-    study: Study,
-    method: str | None,
-    settings: Settings | None,
-    goals: Goals,
-    review: bool,
-    tried: int,
-    progress: Progress,
+    study: Study, order: Order, progress: Progress, *, inherit: bool
 ) -> tuple[Study, making.MadeRule]:
-    """Asked for nothing in particular, it gives the rule that the study is signing off."""
-    spec = spec_of(goals)
-    goal = goal_of({**goals, "max_overkill": None} if spec.limits == 2 else goals)
-    if review and spec.limits < 2:
-        raise InputError("proof.review_limits")
-    signing = study.choices.spec is not None or approval.kept(study) is not None
-    if signing and (method, settings, goal, goals.get("confidence"), tried) == (
-        None,
-        None,
-        None,
-        None,
-        1,
-    ):
+    """With `inherit` the study says what the order does not, up to the very rule that it signs."""
+    if inherit and order.empty and (study.choices.spec or approval.kept(study)):
         return _as_signed(approval.proved(study, progress))
-
-    settings = settings or Settings(seed=study.choices.settings.seed)
+    order = order.completed_by(study) if inherit else order
+    spec, goal, method = spec_of(order.goals), order.goal, order.method or AUTO
+    if order.review and spec.limits < 2:
+        raise InputError("proof.review_limits")
+    settings = order.settings or Settings(seed=study.choices.settings.seed if inherit else 0)
     study = study.setting(seed=settings.seed)
     if not spec.limits:
-        made = making.fit(study.data, method or AUTO, settings, goal, progress)
+        made = making.fit(study.data, method, settings, goal, progress)
         name = text(f"method_title.{made.rule.method}")
         return approval.keeping(study, KeptRule("brought", name, made.rule, settings)), made
-    study = study.choosing(recipe=Recipe(method or AUTO, settings, tried), spec=spec, review=review)
+    study = study.choosing(
+        recipe=Recipe(method, settings, order.tried), spec=spec, review=order.review
+    )
     made = approval.made(study, progress)
     # The next fit takes this one's place as the proven rule, so it is kept by itself as well.
-    name = text(
-        "sign.fitted", method=Message(f"method_title.{made.rule.method}"), goal=made.rule.goal
-    )
-    study = approval.keeping(study, KeptRule("file", name, made.rule)).choosing(rule="prove")
+    title = Message(f"method_title.{made.rule.method}")
+    kept = KeptRule("file", text("sign.fitted", method=title, goal=made.rule.goal), made.rule)
+    study = approval.keeping(study, kept).choosing(rule="prove")
     return approval.proved(replace(study, proven=None)), made
 
 

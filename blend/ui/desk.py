@@ -49,9 +49,11 @@ class Desk:
         self.token = secrets.token_hex(16)
         self.visitor: str | None = None
         self.sitting = Sitting(History(first_step()))
-        self.known: set[str] = set()
-        """The ids of all the steps that this tab has had."""
-        self.edited = False
+        self.made: set[str] = set()
+        """The ids of the steps that were made in this tab."""
+        self.listing = False
+        """Whether the present study is to be the one among the recent studies."""
+        self._stepped_back = False
         self.on_change: Callable[[], None] = lambda: None
 
         self.page = ""
@@ -76,7 +78,6 @@ class Desk:
         with self._lock:
             before, left = self.sitting, self.study.batches
             self.sitting = replace(before, **changes)
-            self.known |= {step.id for step in self.sitting.steps}
             for batch in {*left} - {*self.study.batches}:
                 batch.forget()
             if self.sitting != before:
@@ -89,10 +90,13 @@ class Desk:
                 self.step_to(Step(study, self.page))
 
     def step_to(self, step: Step) -> None:
-        self.edited, aside = True, self.sitting.set_aside
-        # Files that are loaded during the tour are the user's own work too.
-        own = aside.then(step) if aside and step.study.main.files else aside
-        self.become(history=self.history.then(step), set_aside=own)
+        if self._stepped_back and step.study.id != self.study.id:
+            # The study that is left stays as it was last seen.
+            self.listing = True
+            self.on_change()
+        self.made.add(step.id)
+        self.listing, self._stepped_back = True, False
+        self.become(history=self.history.then(step))
 
     def amend(self, before: Study, after: Study) -> None:
         """Store a result in the study, unless the user has moved on."""
@@ -102,13 +106,18 @@ class Desk:
 
     def undo(self) -> None:
         if self.history.past:
-            self.edited, self.going_to = True, self.history.present.page
-            self.become(history=self.history.undone())
+            self._go(self.history.undone(), self.history.present.page)
 
     def redo(self) -> None:
         if self.history.future:
-            self.edited, self.going_to = True, self.history.future[0].page
-            self.become(history=self.history.redone())
+            self._go(self.history.redone(), self.history.future[0].page)
+
+    def _go(self, history: History, page: str) -> None:
+        """Undoing passes through a study's first state, which must not replace its last."""
+        self.listing, self._stepped_back, self.going_to = False, True, page
+        self.become(
+            history=history.amended(approval.having_seen(history.present.study, self.study))
+        )
 
     def view(self, name: str, default: Any) -> Any:
         return self.sitting.view.get(name, default)

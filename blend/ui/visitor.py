@@ -66,8 +66,11 @@ def _keep(desk: Desk) -> None:
     sitting = desk.sitting
     _remember((desk.visitor, desk.token), sitting)
     if (saver := autosave.shared()) is not None:
-        listed = desk.edited and _is_work(sitting.own.present.study)
-        saver.put(desk.visitor, desk.token, sitting, frozenset(desk.known) if listed else None)
+        own = sitting.own
+        listed = desk.listing and _is_work(own.present.study)
+        # An entry is replaced only by work that builds on it, or by the tab that made it.
+        known = desk.made | {step.id for step in (*own.past, own.present)}
+        saver.put(desk.visitor, desk.token, sitting, known if listed else None)
 
 
 def _opened_with() -> str:
@@ -84,7 +87,7 @@ def _restore(desk: Desk, visitor: str, tab: str, own_tab: bool) -> None:
             found = saver.folder.sitting(visitor, tab)
         except InputError as error:
             desk.notice = error.message
-    if found is None or desk.edited:
+    if found is None or desk.made:
         desk.become(opened_with=_opened_with())
         return
     # Who starts Blend with a file wants to see that file. Their earlier work is one Undo away.
@@ -146,7 +149,7 @@ class Shelf:
         self._saver.finish()
         with self.folder.explained():
             self.folder.switch(self._visitor, on)
-        self._desk.edited = True
+        self._desk.listing = True
         _keep(self._desk)
 
     def recent(self) -> list[Recent]:
@@ -164,7 +167,7 @@ class Shelf:
         self._saver.finish()
         with self.folder.explained():
             gone = self.folder.delete(self._visitor, entry)
-        desk.edited = False
+        desk.listing = False
         if not gone:
             return
         with _lock:

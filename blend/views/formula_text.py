@@ -1,5 +1,7 @@
 """A formula and its thresholds, written out for people. The rule file has every digit."""
 
+import re
+
 from blend.rules.formulas import Formula, Gate, Margins, Term, Trees, columns_of, direction
 from blend.rules.rule import Rule
 from blend.text import text
@@ -52,7 +54,7 @@ def formula(shape: Formula) -> str:
     if isinstance(shape, Trees):
         return text("formula.trees", n=len(shape.trees), columns=columns_of(shape))
     written = _joined([_term(term) for term in shape.terms], " + ")
-    written = (f"{written} + {shape.bias:.6g}" if shape.bias else written).replace(" + -", " − ")
+    written = re.sub(r" \+ [-−]", " − ", f"{written} + {shape.bias:.6g}" if shape.bias else written)
     return f"logistic({written})" if shape.link == "logistic" else written
 
 
@@ -79,3 +81,7 @@ def rule(found: Rule) -> str:
     if found.review_from is None:
         return text("formula.rule", ng=ng)
     return text("formula.rule_with_band", ng=ng, review=condition(found.formula, found.review_from))
+
+
+def score_name(found: Rule, parts: int) -> str:
+    return text("sign.margin" if isinstance(found.formula, Margins) else "sign.score", n=parts)

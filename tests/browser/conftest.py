@@ -182,6 +182,17 @@ class Visit:
         self.page.mouse.click(left, top)
         return self.idle()
 
+    def forget(self):
+        """Become a visitor whom the server has never seen."""
+        for other in self.page.context.pages:
+            if other is not self.page:
+                other.close()
+        self.page.goto(f"{self.url}/_stcore/health")
+        self.page.evaluate("localStorage.clear(), sessionStorage.clear()")
+        self.page.context.clear_cookies()
+        self.strays.clear()
+        self.errors.clear()
+
 
 @pytest.fixture(scope="session")
 def browser(program):
@@ -201,18 +212,36 @@ def serve():
     return serving
 
 
+@pytest.fixture(scope="session")
+def spare_tabs():
+    """A tab that has compiled the page's scripts before opens it in half the time."""
+    return []
+
+
 @pytest.fixture
-def visit(browser, server):
+def visit(browser, server, spare_tabs):
     """`visit(path)` opens a new visitor's tab; with `beside`, another tab of the same visitor."""
-    visits = []
+    visits, reusable = [], []
 
     def start(path="", url=server, beside=None):
         size = {"width": 1280, "height": 900}
-        context = beside.page.context if beside else browser.new_context(viewport=size)
-        visits.append(Visit(context, url))
-        return visits[-1].open(path)
+        if beside:
+            tab = Visit(beside.page.context, url)
+        elif url == server and spare_tabs:
+            tab = spare_tabs.pop()
+        else:
+            tab = Visit(browser.new_context(viewport=size, reduced_motion="reduce"), url)
+        visits.append(tab)
+        if url == server and not beside:
+            reusable.append(tab)
+        return tab.open(path)
 
     yield start
-    for each in visits:
-        each.page.context.close()
-    assert [each.strays + each.errors for each in visits] == [[]] * len(visits)
+    problems = [each.strays + each.errors for each in visits]
+    for tab in reusable:
+        tab.forget()
+    spare_tabs.extend(reusable)
+    for tab in visits:
+        if tab not in reusable and tab.url != server:
+            tab.page.context.close()
+    assert problems == [[]] * len(visits)

@@ -220,3 +220,30 @@ def test_a_lower_is_ng_model_is_seen_and_typed_in_its_own_units(visit, tmp_path)
     page.get_by_role("slider").press("ArrowRight")
     moved = tab.threshold()
     assert moved > dragged and f"gloss ≤ {moved:g}." in tab.press("Take it to sign-off").text()
+
+
+def test_a_comma_in_a_number_and_a_number_out_of_range(visit, tmp_path):
+    tab = visit("sign_off")
+
+    def typed(label, keys):
+        box = tab.page.get_by_label(label, exact=True)
+        box.select_text()
+        box.press_sequentially(keys)
+        return box
+
+    typed("Escape limit, %", "0,5")
+    assert json.loads(tab.download("Save the rule", tmp_path).read_text())["spec"] == {
+        "max_escape": 0.005
+    }
+    for label, keys, value in (
+        ("Parts per day", "12,500", "12500"),
+        ("Cost of an overkill", "1,5", "1.5"),
+    ):
+        typed(label, keys).press("Enter")
+        expect(tab.idle().page.get_by_label(label, exact=True)).to_have_value(value)
+
+    downloads = []
+    tab.page.on("download", lambda file: downloads.append(file))
+    typed("Confidence, %", "100")
+    tab.press("Save the rule").idle()
+    assert not downloads

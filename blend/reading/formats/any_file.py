@@ -77,6 +77,8 @@ def unicode_or(source: Source, encoding: str) -> str:
 def _read_text(source: Source, encoding: str, decimal: str | None) -> Table:
     with open_text(source, encoding) as text:
         start = text.read(4096)
+    if re.match(r'\s*\{\s*"format":\s*"blend-rule"', start):
+        raise InputError("file.rule", file=source.name)
     if re.match(r'\s*((```|#|//).*\s*)?(\[\s*)?\{\s*"', start):
         return replace(records.read_json(source, encoding, decimal), encoding=encoding)
     if re.match(r"\s*(<\?xml|<!doctype|<html|%PDF)", start, re.IGNORECASE):

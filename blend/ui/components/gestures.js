@@ -15,6 +15,8 @@ class Gestures {
       on(kind, ({ target }) => target.closest?.(LINK) || this.expect(AFTER_ANYTHING_MS));
     // The box stays in focus until the click is whole. Its edit could move the button from under the pointer.
     on("mousedown", (event) => this.box() && event.target.closest(`${BUTTON}, ${LINK}`) && event.preventDefault());
+    on("keydown", (event) => this.comma(event));
+    on("keyup", ({ target }) => this.thousands(target));
     on("click", (event) => this.click(event));
     on("keydown", (event) => this.shortcut(event));
   }
@@ -41,7 +43,7 @@ class Gestures {
     if (!target || this.replaying) return;
     const box = this.box();
     box?.blur();
-    const refused = box?.validity.customError;
+    const refused = ["customError", "rangeOverflow", "rangeUnderflow", "badInput"].some((fault) => box?.validity[fault]);
     // A change of page drops the widgets, with whatever the server has not yet heard of them.
     if (!refused && !(target.matches(LINK) && this.busy())) return;
     event.preventDefault();
@@ -53,6 +55,23 @@ class Gestures {
     this.replaying = true;
     [...document.querySelectorAll(LINK)].find((link) => link.href === target.href)?.click();
     this.replaying = false;
+  }
+
+  // A browser drops a comma from a number box, which would make 5 of 0,5.
+  comma(event) {
+    if (event.key !== "," || event.target.type !== "number") return;
+    event.preventDefault();
+    event.target.comma = true;
+    document.execCommand("insertText", false, ".");
+  }
+
+  // Three digits after it show that it stood between thousands, except in a percentage.
+  thousands(box) {
+    if (!box.comma || !/^[1-9]\d*\.\d{3}$/.test(box.value) || box.ariaLabel.includes("%")) return;
+    box.comma = false;
+    const digits = box.value.replace(".", "");
+    box.select();
+    document.execCommand("insertText", false, digits);
   }
 
   shortcut(event) {

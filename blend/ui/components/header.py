@@ -55,19 +55,23 @@ def findings(data: Dataset, found: Sequence[Finding], of: str = "") -> None:
                 deliveries.download_table(text("header.left_out"), name, data.left_out.copy)
 
 
+def grave(batch: Batch) -> list[Finding]:
+    """The findings that would spoil a result."""
+    return [finding for finding in findings_of(batch) if finding.code in _GRAVE][:_SHOWN_OPEN]
+
+
 def fold_findings(batch: Batch, of: str = "") -> list[Finding]:
-    """Puts the findings away in a popover, and gives those that would spoil a result."""
-    found = findings_of(batch)
-    grave = [finding for finding in found if finding.code in _GRAVE][:_SHOWN_OPEN]
-    if folded := [finding for finding in found if finding not in grave]:
-        label = text("header.more_findings" if grave else "header.findings", n=len(folded))
+    """Puts the findings away in a popover, except the grave ones, which it gives."""
+    found, serious = findings_of(batch), grave(batch)
+    if folded := [finding for finding in found if finding not in serious]:
+        label = text("header.more_findings" if serious else "header.findings", n=len(folded))
         icon = "info" if all(finding.code in _PLAIN for finding in folded) else "warning"
         with st.popover(label, icon=f":material/{icon}:", help=text("header.findings_help")):
             findings(batch.parts, folded, of)
-    return grave
+    return serious
 
 
-def show(study: Study, *, on_data_page: bool = False) -> None:
+def show(study: Study, *, on_data_page: bool = False, said: Sequence[Finding] = ()) -> None:
     own = desk()
     with row("center"):
         say(sentences.described(study.data), "lead" if on_data_page else "quiet")
@@ -92,7 +96,7 @@ def show(study: Study, *, on_data_page: bool = False) -> None:
     with st.container(gap="xsmall"):
         if study.pending is not None and study.pending.files and not on_data_page:
             say(text("header.pending"), "warning")
-        findings(study.data, shown)
+        findings(study.data, [finding for finding in shown if finding not in said])
 
 
 def dead_end(reason: str, example_name: str) -> NoReturn:

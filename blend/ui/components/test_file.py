@@ -21,7 +21,8 @@ _SLOT = Slot("test", lambda study: study.test_batch, _put)
 
 def uploader() -> None:
     uploads.uploader(
-        "test.upload", lambda study, sources, _: intake.with_test_sources(study, sources)
+        "test.upload",
+        lambda study, sources, followed: intake.with_test_sources(study, sources, adding=followed),
     )
 
 

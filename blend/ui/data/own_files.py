@@ -10,7 +10,7 @@ from blend.study import archive, intake
 from blend.study.choices import Source
 from blend.study.value import Study
 from blend.text import text
-from blend.ui.components import controls, file_list, roles_form, uploads
+from blend.ui.components import controls, file_list, header, roles_form, uploads
 from blend.ui.components.display import row, say
 from blend.ui.components.file_list import Slot
 from blend.ui.desk import desk, usable
@@ -32,11 +32,14 @@ def show(study: Study) -> None:
     batch = intake.on_the_table(study)
     _inputs(can_add=bool(batch.files))
     if not batch.files:
+        if study.main.files:
+            say(text("files.stays"), "note")
         return
     if batch.problem is not None:
         file_list.problem(batch, text("files.stays"))
     elif batch is study.main:
         say(text("files.loaded", parts=sentences.parts(study.data)), "good")
+        header.findings(study.data, header.grave(study.main))
     else:
         # A later Blend may have no question where the one that saved the study had one.
         again = controls.does(

@@ -49,7 +49,8 @@ def _recent(shelf: Shelf) -> None:
                         "studies.entry",
                         name=entry.name,
                         n=entry.parts,
-                        when=f"{when:%Y-%m-%d %H:%M}",
+                        rules=entry.rules,
+                        when=f"{when:%Y-%m-%d %H:%M:%S}",
                     )
                 )
                 is_open = shelf.is_open(entry)
