@@ -24,6 +24,7 @@ class Zone {
     for (const file of files) this.held.items.add(file);
     event.preventDefault();
     event.stopPropagation();
+    this.check();
   }
 
   quiet() {
@@ -38,12 +39,12 @@ class Zone {
   check() {
     clearTimeout(this.timer);
     const input = this.find("input[type=file]");
-    if (!input) return;
-    if (this.closing && input !== this.closing) {
+    if (!document.querySelector(this.selector)) return;
+    if (input && this.closing && input !== this.closing) {
       const held = this.held;
       [this.closing, this.held, this.expected] = [null, null, 0];
       if (held) Object.assign(input, { files: held.files }).dispatchEvent(new Event("change", { bubbles: true }));
-    } else if (this.data.taken && !this.closing && this.quiet()) {
+    } else if (input && this.data.taken && !this.closing && this.quiet()) {
       this.closing = input;
       this.send("finished", this.data.key);
     }
