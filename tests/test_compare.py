@@ -90,7 +90,7 @@ def test_on_pure_noise_the_quoted_auc_is_chance(monkeypatch):
     for seed in range(6):
         rng = np.random.default_rng(seed)
         result = blend.compare(
-            dataset(np.arange(200) < 100, **{f"m{j}": rng.normal(size=200) for j in range(12)})
+            dataset(np.arange(200) < 100, **{f"m{j}": rng.normal(size=200) for j in range(20)})
         )
         quoted.append(result.quoted.held_out.auc)
         flattered.append(max(row.held_out.auc for row in result.rows))
