@@ -11,6 +11,7 @@ from sklearn.metrics import roc_auc_score
 import blend
 from blend.analysis.holdout import HeldOut, placements
 from blend.data.folds import deal
+from blend.rules.formulas import Sum, Term
 
 
 def only(data, **goal):
@@ -60,7 +61,7 @@ def test_missing_scores_are_named_and_never_pass():
 
 def test_a_fold_of_ok_parts_stays_out_of_the_mean():
     folds = [
-        placements(np.array([1.0, 2, 3]), np.array(ng, bool))
+        placements(Sum((Term("a"),)), dataset(ng, a=[1, 2, 3]))
         for ng in ([0, 0, 0], [0, 1, 0], [0, 0, 1])
     ]
     assert HeldOut(folds).auc == 0.75

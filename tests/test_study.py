@@ -69,7 +69,7 @@ def test_corrections_follow_a_model_whose_name_changes_with_the_files():
 def test_a_sheet_that_lacks_a_chosen_column_says_so_and_the_choice_returns(tmp_path):
     with pd.ExcelWriter(tmp_path / "book.xlsx") as book:
         SHOP.to_excel(book, sheet_name="a", index=False)
-        SHOP.head(90).drop(columns="judge").to_excel(book, sheet_name="b", index=False)
+        SHOP.head(90).drop(columns=["judge", "result"]).to_excel(book, sheet_name="b", index=False)
 
     def on_sheet(study, name):
         return intake.with_batch(

@@ -10,7 +10,6 @@ from blend.data.folds import most_folds
 from blend.methods.registry import METHODS
 from blend.methods.settings import Settings
 from blend.roc.delong import Placements
-from blend.rules.formulas import ranking
 from blend.text import Message
 from blend.workers import Progress, each, quiet
 
@@ -68,7 +67,7 @@ def picks_in_folds(
         train = plan.parts(a[0], a[1], b[1], inside=False)
         formulas = {e.name: e.fit(train).formula for e in entries if train.n_ok and train.n_ng}
         return [
-            (outer, name, placements(ranking(formula, tests[inner].columns), tests[inner].labels))
+            (outer, name, placements(formula, tests[inner]))
             for name, formula in formulas.items()
             for outer, inner in ((a, b), (b, a))
         ]

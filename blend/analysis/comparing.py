@@ -112,7 +112,7 @@ def _alone(data: Dataset, settings: Settings) -> list[Entry]:
 
 
 def _row(trial: Trial, data: Dataset, fit: Solution) -> Row:
-    entry, fitted = trial.entry, Curve.of(ranking(fit.formula, data.columns), data.labels)
+    entry, fitted = trial.entry, Curve.on(data, ranking(fit.formula, data.columns))
     return Row(
         entry.name, entry.model, entry.method.name, fit, fitted.auc, trial.held_out, trial.fits
     )

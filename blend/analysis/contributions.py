@@ -15,7 +15,7 @@ from blend.methods.settings import Settings
 from blend.roc.curve import Curve
 from blend.roc.delong import Z95, Placements
 from blend.roc.goals import Goal
-from blend.rules.formulas import Margins, columns_of, ranking
+from blend.rules.formulas import Margins, columns_of
 from blend.text import Message
 from blend.workers import Progress, each, quiet
 
@@ -35,7 +35,7 @@ class Catches(Result):
         caught = {}
         for model in data.models:
             scores = data.oriented(model)
-            threshold = Curve.of(scores, data.labels).at_limit(Goal("overkill", rate))
+            threshold = Curve.on(data, scores).at_limit(Goal("overkill", rate))
             caught[model] = scores[data.labels] >= threshold
         return cls(data, pd.DataFrame(caught), rate)
 
@@ -73,7 +73,10 @@ class Catches(Result):
 
     def by_part(self) -> pd.DataFrame:
         """Hardest first."""
-        parts = self.caught.set_axis(self.data.ids[self.data.labels])
+        rows = np.flatnonzero(self.data.labels)
+        parts = self.data.listed(
+            rows, {str(name): flags for name, flags in self.caught.items()}
+        ).set_axis(self.data.ids[rows])
         return parts.iloc[np.argsort(self.caught.sum(axis=1).to_numpy(), kind="stable")]
 
 
@@ -117,7 +120,7 @@ def without_each(
             train = split.train.only([model for model in models if model != dropped])
             method = method_named(row.method)
             fit = (method_named("single") if method.lacks(train) else method).fit(train, settings)
-            return placements(ranking(fit.formula, split.test.columns), split.test.labels)
+            return placements(fit.formula, split.test)
 
         return HeldOut([judged(split) for split in splits], row.held_out.repeats)
 

@@ -38,13 +38,13 @@ class ModelResult:
     @classmethod
     def of(cls, data: Dataset, name: str, curve: Curve, goal: Goal) -> "ModelResult":
         sign = data.sign(name)
-        cut = sign * goal.value if goal.kind == "threshold" else curve.threshold(goal)
+        cut = curve.lifted(sign * goal.value) if goal.kind == "threshold" else curve.threshold(goal)
         return cls(name, goal, curve, auc_interval(curve), sign * cut + 0.0, curve.counts(cut))
 
     def summary(self) -> dict[str, Any]:
-        counts = self.counts
-        escape = binomial.interval(counts.fn, counts.n_ng) or (None, None)
-        overkill = binomial.interval(counts.fp, counts.n_ok) or (None, None)
+        counts, effects = self.counts, self.curve.effects
+        escape = binomial.interval(counts.fn, counts.n_ng, effect=effects[0]) or (None, None)
+        overkill = binomial.interval(counts.fp, counts.n_ok, effect=effects[1]) or (None, None)
         rates = ("escape_rate", "overkill_rate", "precision", "recall", "f1", "accuracy")
         return {
             "name": self.name,
@@ -76,10 +76,11 @@ class Evaluation(Result):
     @property
     def shown(self) -> bool | None:
         """For a limit with a confidence, whether there are enough parts to show it."""
-        goal, total = self.goal, self.data.n_ng if self.goal.kind == "escape" else self.data.n_ok
+        goal, side = self.goal, 0 if self.goal.kind == "escape" else 1
         if goal.confidence is None:
             return None
-        return binomial.most_allowed(total, goal.value, goal.confidence) >= 0
+        total, effect = (self.data.n_ng, self.data.n_ok)[side], self.data.effects[side]
+        return binomial.most_allowed(total, goal.value, goal.confidence, effect) >= 0
 
     def table(self) -> pd.DataFrame:
         return pd.DataFrame([model.summary() for model in self.models])
@@ -88,6 +89,8 @@ class Evaluation(Result):
         return {
             "n_ok": self.data.n_ok,
             "n_ng": self.data.n_ng,
+            "n_ok_parts": self.data.physical[1],
+            "n_ng_parts": self.data.physical[0],
             "n_left_out": 0 if self.data.left_out is None else len(self.data.left_out),
             "goal": self.goal.name,
             "goal_shown": self.shown,
@@ -114,14 +117,16 @@ def default_goal(data: Dataset) -> Goal:
 def curves(data: Dataset) -> dict[str, Curve]:
     if not 1 <= len(data.models) <= MAX_MODELS:
         raise InputError("method.count", max_models=MAX_MODELS, n=len(data.models))
-    found = each(lambda model: Curve.of(data.oriented(model), data.labels), data.models)
+    found = each(lambda model: Curve.on(data, data.oriented(model)), data.models)
     return dict(zip(data.models, found, strict=True))
 
 
 def paired_tests(data: Dataset) -> Pairs:
     if min(data.n_ok, data.n_ng, len(data.models)) < 2:
         return {}
-    found = each(lambda model: Placements.of(data.oriented(model), data.labels), data.models)
+    found = each(
+        lambda model: Placements.of(data.oriented(model), data.labels, data.effects), data.models
+    )
     placements = dict(zip(data.models, found, strict=True))
     pairs = list(combinations(data.models, 2))
     tests = each(lambda pair: paired_test(placements[pair[0]], placements[pair[1]]), pairs)
@@ -156,7 +161,5 @@ def mistakes(
         worst = np.sort(np.argpartition(badness, most)[:most])
         rows, badness = rows[worst], badness[worst]
     rows = rows[np.argsort(badness, kind="stable")]
-    known = {
-        role.noun: values[rows] for role, values in data.described if escapes or not role.ng_only
-    }
-    return pd.DataFrame({"part": data.ids.take(rows), "score": sign * scores[rows] + 0.0, **known})
+    lead = {"part": data.ids.take(rows), "score": sign * scores[rows] + 0.0}
+    return data.listed(rows, lead, ok_only=not escapes)

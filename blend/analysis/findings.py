@@ -44,17 +44,17 @@ def _classes(data: Dataset) -> Iterator[Finding]:
     elif data.n_ok == 0:
         said = Message("finding.only_ng")
         yield Finding("only_ng", said)
-    elif data.n_ng < FEW_NG:
-        bound = 1 - 0.05 ** (1 / data.n_ng)
+    elif (n_ng := data.physical[0]) < FEW_NG:
+        bound = 1 - 0.05 ** (1 / n_ng)
         yield Finding(
             "few_ng",
-            Message("finding.few_ng", n_ng=data.n_ng, bound=bound),
+            Message("finding.few_ng", n_ng=n_ng, bound=bound),
         )
 
 
 def _repeats(data: Dataset) -> Iterator[Finding]:
     # Ids that only rise, as serial numbers do, cannot repeat, and that is far quicker to see.
-    if not data.named or (data.ids[:-1] < data.ids[1:]).all():
+    if data.part is not None or not data.named or (data.ids[:-1] < data.ids[1:]).all():
         return
     codes, names = data.ids.factorize()
     pa.default_memory_pool().release_unused()

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from blend.arrays import Counts, Floats, Mask
+from blend.arrays import Counts
 from blend.data.dataset import Dataset
 from blend.data.folds import deal, most_folds
 from blend.errors import InputError
@@ -18,7 +18,7 @@ from blend.roc import delong
 from blend.roc.confusion import Confusion
 from blend.roc.delong import Placements
 from blend.roc.goals import Goal
-from blend.rules.formulas import ranking
+from blend.rules.formulas import Formula, ranking
 from blend.text import Message
 from blend.workers import Progress, each, quiet
 
@@ -71,9 +71,11 @@ class Plan:
         return Message(code + lots, folds=self.folds, repeats=len(self.dealt))
 
 
-def placements(scores: Floats, ng: Mask) -> Placements | None:
+def placements(formula: Formula, parts: Dataset) -> Placements | None:
     """None for a fold with one class: its AUC is undefined, and stays out of the mean."""
-    return Placements.of(scores, ng) if 0 < np.count_nonzero(ng) < len(ng) else None
+    if not (parts.n_ng and parts.n_ok):
+        return None
+    return Placements.of(ranking(formula, parts.columns), parts.labels, parts.effects)
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,7 +92,9 @@ class HeldOut:
 
     def _pooled(self) -> Placements:
         folds = [fold for fold in self.folds if fold is not None]
-        return Placements(*(np.concatenate([getattr(f, c) for f in folds]) for c in ("ng", "ok")))
+        ng, ok = (np.concatenate([getattr(f, c) for f in folds]) for c in ("ng", "ok"))
+        effects = np.mean([fold.effects for fold in folds], axis=0)
+        return Placements(ng, ok, (float(effects[0]), float(effects[1])))
 
     @cached_property
     def interval(self) -> delong.Interval:
@@ -98,7 +102,7 @@ class HeldOut:
             return delong.interval(None, None, 0)
         pooled = self._pooled()
         # Repeats reuse the same parts, so they earn no narrower interval.
-        fewer = min(len(pooled.ng), len(pooled.ok)) // self.repeats
+        fewer = delong.fewer_parts(len(pooled.ng), len(pooled.ok), pooled.effects) // self.repeats
         spread = pooled.variance() * self.repeats if fewer > 1 else None
         return delong.interval(self.auc, spread, fewer)
 
@@ -143,7 +147,7 @@ def trials(
     def attempt(task: tuple[Entry, Split]) -> tuple[Solution, Placements | None]:
         entry, split = task
         fit = entry.fit(split.train)
-        return fit, placements(ranking(fit.formula, split.test.columns), split.test.labels)
+        return fit, placements(fit.formula, split.test)
 
     results = each(attempt, ((entry, split) for entry in entries for split in splits))
     for number, entry in enumerate(entries):

@@ -18,6 +18,7 @@ from numpy.typing import NDArray
 from blend.analysis.shift import percentiles
 from blend.arrays import Counts, Floats, Mask, Places
 from blend.data.dataset import Dataset, hash_rows
+from blend.reading.row_sets import judged_by
 from blend.rules.rule import Origin
 from blend.text import text
 from blend.version import __version__
@@ -54,6 +55,7 @@ def _key(data: Dataset, values: Floats) -> str:
 
 
 def describe(data: Dataset, columns: Sequence[str]) -> Origin:
+    data = judged_by(data, columns)
     values = _values(data, columns)
 
     def sample(members: Mask) -> bytes:

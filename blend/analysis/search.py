@@ -81,6 +81,4 @@ def search(
 ) -> Search:
     fit = method_named(method).fit(data, settings, progress)
     candidates = fit.candidates(progress) if fit.candidates else None
-    return Search(
-        data, method, fit, candidates, Curve.of(ranking(fit.formula, data.columns), data.labels)
-    )
+    return Search(data, method, fit, candidates, Curve.on(data, ranking(fit.formula, data.columns)))

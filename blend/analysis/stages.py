@@ -186,7 +186,8 @@ class TwoStages(Result):
     def overturned_parts(self, *, rightly: bool) -> pd.DataFrame:
         rows, (first, second, _) = self.overturned(rightly=rightly), self.trained.scores
         scores = {"stage one": first[rows] * self.sign + 0.0, "stage two": second[rows]}
-        return pd.DataFrame({"part": self.trained.held_out.ids.take(rows), **scores})
+        parts = self.trained.held_out
+        return parts.listed(rows, {"part": parts.ids.take(rows), **scores}, ok_only=rightly)
 
     def overturned(self, *, rightly: bool) -> Counts:
         """Rows of the held-out alarms that stage two dismissed, the surest first."""

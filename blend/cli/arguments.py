@@ -1,7 +1,7 @@
 """The commands and their options. This imports nothing heavy, so that help comes at once."""
 
-from argparse import ArgumentParser, ArgumentTypeError
-from typing import NoReturn
+from argparse import Action, ArgumentParser, ArgumentTypeError, Namespace
+from typing import Any, NoReturn
 
 from blend.data.roles import ROLES
 from blend.version import __version__
@@ -10,7 +10,23 @@ _LEARNERS = ("layer", "logistic", "bagging", "boosting")
 _METHODS = "a method such as sum, linear or power; an unknown name lists them all"
 
 
+class _Once(Action):
+    """The last of two values must not win without a word."""
+
+    def __call__(
+        self, parser: ArgumentParser, given: Namespace, value: Any, option: str | None = None
+    ) -> None:
+        said = vars(given).setdefault("said", {})
+        if said.setdefault(self.dest, str(value)) != str(value):
+            parser.error(f"{option} takes one value, and was given {said[self.dest]} and {value}")
+        setattr(given, self.dest, value)
+
+
 class _Parser(ArgumentParser):
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(**settings)
+        self.register("action", None, _Once)
+
     def error(self, message: str) -> NoReturn:
         self.exit(2, f"blend: {message}. See `{self.prog} --help`.\n")
 
@@ -37,9 +53,16 @@ def _data(command: ArgumentParser) -> None:
     add = command.add_argument_group(
         "data options, needed only where the files leave doubt"
     ).add_argument
-    add("--label", metavar="COL", help="the column of OK/NG labels")
+    add("--label", metavar="COL", help="the column of OK/NG labels, or FILE:COL")
     add("--ng", metavar="VALUE", action="append", help="the label that means NG; repeatable")
-    add("--id", metavar="COL", help="the column that names each part")
+    add("--ok", metavar="VALUE", action="append", help="or the label that means OK; repeatable")
+    add("--unlabelled", metavar="VALUE", action="append", help="leave these out; repeatable")
+    add(
+        "--id",
+        metavar="COL",
+        action="append",
+        help="the column that names each part, or FILE:COL for each file",
+    )
     for role in ROLES:
         add(role.option, metavar="COL", help=f'the {role.noun} column; "" for none')
     for option, name, text in (
@@ -65,7 +88,20 @@ def _data(command: ArgumentParser) -> None:
     )
     add("--ok-file", metavar="F", help="a file of OK parts only")
     add("--ng-file", metavar="F", help="a file of NG parts only")
-    add("--ng-if-name-contains", metavar="TEXT", help="take the label from the part's name")
+    for side in ("ng", "ok"):
+        add(
+            f"--{side}-if-name-contains",
+            metavar="TEXT",
+            action="append",
+            help="take the label from the part's name; repeatable",
+        )
+    add("--rows", choices=("views", "repeats"), help="what several rows of one part are")
+    add(
+        "--no-row",
+        choices=("passes", "unscored"),
+        help="what it means if a part has no row of scores",
+    )
+    add("--predicted", metavar="COL", help='the class whose confidence the score is; "" for none')
     add("--model", metavar="COL", help="in long form, the column that names the model")
     add("--combine", choices=("join", "stack"), help="whether the files hold models or other parts")
     add("--encoding", metavar="NAME")
@@ -86,7 +122,11 @@ def _limits(command: ArgumentParser, *, goals: bool = True, line: bool = True) -
             metavar="T",
             help="in the model's own units: NG from T up, or from T down where lower is NG",
         )
-        add("--goal", choices=("youden", "f1", "cost"), help="youden unless given")
+        add(
+            "--goal",
+            choices=("youden", "f1", "cost"),
+            help="youden unless given, or cost where costs are",
+        )
     if line:
         add("--defect-rate", type=float, metavar="R", help="on the line, not in the sample")
         add("--escape-cost", type=float, metavar="COST")

@@ -13,7 +13,7 @@ from blend.cli import inputs, printing
 from blend.cli.inputs import note, tell
 from blend.errors import InputError
 from blend.study import sources, work
-from blend.study.answers import Result
+from blend.study.answers import Result, how_read
 from blend.study.asking import Limits
 from blend.study.choices import Rule, Settings
 from blend.study.value import Study
@@ -67,6 +67,7 @@ def evaluate(given: Namespace) -> int:
 def search(given: Namespace) -> int:
     study = inputs.study(given)
     settings = inputs.settings(given, study.choices.settings)
+    inputs.note_unread(given)
     study, result = work.search(study, given.method, settings, _progress())
     note([*result.fit.notes, text("command.flatters")])
     return _finish(given, study, result, printing.search(result))
@@ -103,7 +104,9 @@ def fit(given: Namespace) -> int:
     order = work.Order(
         given.method, inputs.settings(given, base), inputs.goals(given), given.review, given.tried
     )
+    inputs.note_unread(given)
     study, result = work.fit(study, order, _progress(), inherit=inherit)
+    inputs.unheeded(["tried"] if given.tried != 1 and result.verdict is None else [])
     if inherit and order.empty and result.verdict is None:
         note([text("command.no_study_limit")])
     result.save(given.out)
@@ -117,7 +120,7 @@ def apply(given: Namespace) -> int:
     result = work.apply(rule, lot := inputs.lot(given, rule, labelled=False))
     write_atomically(given.out, csv_bytes(result.table()))
     _record(given, rule, lot, {})
-    note(finding.text for finding in result.findings)
+    note([*how_read(rule), *(finding.text for finding in result.findings)])
     counts = result.summary()
     said = text(
         "command.applied", out=given.out, ok=counts["ok"], review=counts["review"], ng=counts["ng"]

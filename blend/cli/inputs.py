@@ -12,15 +12,16 @@ from blend.data.examples import example
 from blend.data.roles import ROLES
 from blend.errors import InputError
 from blend.study import sources, work
-from blend.study.asking import Goals, Limits
-from blend.study.choices import Axis, Line, Rule, Settings
+from blend.study.asking import Goals, Limits, idle
+from blend.study.choices import METHODS, Axis, Line, Rule, Settings
 from blend.study.value import Study, findings_of
-from blend.text import text
+from blend.text import Message, text
 from blend.writing import check_writable
 
 _OF_COLUMNS = ("scores", "lower_is_ng", "features")
 _OF_FILES = (
-    "label", "ng", "id", "encoding", "sheet", "ng_if_name_contains", "model", "decimal", "combine",
+    "label", "ng", "ok", "unlabelled", "ng_if_name_contains", "ok_if_name_contains", "id", "rows",
+    "no_row", "predicted", "model", "combine", "encoding", "sheet", "decimal",
 )  # fmt: skip
 
 
@@ -33,9 +34,17 @@ def note(notes: Iterable[object]) -> None:
         tell(text("command.note", text=each))
 
 
+def unheeded(names: Iterable[str]) -> None:
+    if options := [f"--{name.replace('_', '-')}" for name in names]:
+        note([Message("finding.unheeded", options=options)])
+
+
 def _options(given: Namespace, *more: str) -> dict[str, Any]:
     names = (*_OF_FILES, *(role.name for role in ROLES), *more)
-    return {name: getattr(given, name) for name in names} | {"where": dict(given.where)}
+    where = dict(given.where)
+    if twice := [name for name, value in given.where if where[name] != value]:
+        raise InputError("command.where_twice", column=twice[0])
+    return {name: getattr(given, name) for name in names} | {"where": where}
 
 
 def _source(given: Namespace) -> tuple[sources.Data, dict[str, Any]]:
@@ -43,6 +52,8 @@ def _source(given: Namespace) -> tuple[sources.Data, dict[str, Any]]:
         return given.files, _options(given, *_OF_COLUMNS, "ok_file", "ng_file")
     if given.files:
         raise InputError("command.files_and_example")
+    of_files = _options(given, "features", "ok_file", "ng_file")
+    unheeded(name for name, value in of_files.items() if value)
     return example(given.example), {"scores": given.scores, "lower_is_ng": given.lower_is_ng}
 
 
@@ -98,6 +109,7 @@ def check_out(given: Namespace) -> None:
 def line(given: Namespace) -> Line | None:
     figures = (given.defect_rate, given.escape_cost, given.overkill_cost)
     if figures == (None, None, None):
+        unheeded(_said(parts_per_day=given.parts_per_day))
         return None
     if None in figures:
         raise InputError("command.line")
@@ -113,11 +125,42 @@ def limits(given: Namespace) -> Limits:
 
 
 def goals(given: Namespace) -> Goals:
-    return {**limits(given), "goal": given.goal, "threshold": given.threshold, "line": line(given)}
+    said: Goals = {
+        **limits(given),
+        "goal": given.goal,
+        "threshold": given.threshold,
+        "line": line(given),
+    }
+    unheeded(idle(said))
+    return said
 
 
 def _said(**options: Any) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None}
+
+
+_OF_SETTING = {
+    "aim": ("aim", "aim_limit"),
+    "axes": ("grid",),
+    "model": ("use",),
+    "stages": (
+        "stage_one", "train_stage_one", "recall", "stage_one_threshold", "stage_two",
+        "stage_two_input", "classic",
+    ),
+    **{name: (name,) for name in ("pair", "scale", "exact_ratio", "votes")},
+}  # fmt: skip
+
+
+def note_unread(given: Namespace) -> None:
+    """The settings that the named method does not read. Two stages pass them on to stage one."""
+    if (named := METHODS.get(given.method)) and not named.uses_features:
+        unread = (
+            option
+            for name, own in _OF_SETTING.items()
+            if name not in named.options
+            for option in own
+        )
+        unheeded(option for option in unread if getattr(given, option) is not None)
 
 
 def settings(given: Namespace, base: Settings) -> Settings | None:

@@ -28,7 +28,7 @@ def evaluation(result: answers.Evaluation) -> Iterator[str]:
         )
         yield "  " + text(code, condition=condition, outcome=sentences.outcome(model.counts))
         if model.goal.kind == "escape" and model.counts.n_ng:
-            yield "  " + sentences.seen_not_shown(model.counts, model.goal.value)
+            yield "  " + sentences.seen_not_shown(model.counts, model.goal.value, data.effects[0])
     if result.pairs:
         yield from ("", text("command.pairs"), _table(tables.pairs(result.pairs)))
 

@@ -1,6 +1,7 @@
 """The checked table that every analysis starts from."""
 
 import hashlib
+import re
 import zlib
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -9,10 +10,14 @@ from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from blend.arrays import Counts, Floats, Hashes, Mask
 from blend.data.as_read import Reading
-from blend.data.roles import DEFECT_TYPE, GROUP, ROLES, Role
+from blend.data.extras import Extras
+from blend.data.roles import DEFECT_TYPE, GROUP, PART, ROLES, Role
+from blend.data.unique_names import distinct
+from blend.data.words import SPACES
 from blend.errors import InputError
 from blend.text import Message
 
@@ -56,9 +61,11 @@ class Dataset:
     """The `part` and `reason` of each part that is in the files but not here."""
     whole: "Dataset | None" = None
     """If parts were left out: all of them in input order, unlabelled, NaN for a missing score."""
-
-    unscored_ok: Counts | None = None
-    """The rows of `whole` that are labelled OK but lack a score."""
+    whole_labels: NDArray[np.int8] | None = None
+    """For each row of `whole`: 1 for NG, 0 for OK, -1 for no label, -2 for labels that conflict."""
+    extras: Extras = field(default_factory=Extras)
+    silent: Mask | None = None
+    """The parts for which no model wrote a row. They pass, wherever the threshold is."""
     arguments: tuple[str, ...] = ("scores.csv",)
     """The words that load these parts on the command line. The default is the page's download."""
     reading: Reading | None = None
@@ -77,6 +84,10 @@ class Dataset:
         return {**self.features, **self.scores}
 
     @property
+    def texts(self) -> "dict[str, Categories]":
+        return {n: v for n, v in self.features.items() if isinstance(v, pd.Categorical)}
+
+    @property
     def described(self) -> "list[tuple[Role, Categories]]":
         """The roles that these parts have."""
         return [(role, self.roles[role.name]) for role in ROLES if role.name in self.roles]
@@ -88,6 +99,51 @@ class Dataset:
     @property
     def defect_type(self) -> "Categories | None":
         return self.roles.get(DEFECT_TYPE.name)
+
+    @property
+    def part(self) -> "Categories | None":
+        """Each row's physical part, where a part has several rows."""
+        return self.roles.get(PART.name)
+
+    @cached_property
+    def _rows_per_part(self) -> tuple[Counts, Counts]:
+        """Of the NG parts and of the OK parts. A part is NG if any of its rows is."""
+        codes = np.arange(len(self)) if self.part is None else self.part.codes
+        rows, ng = np.bincount(codes), np.bincount(codes, self.labels) > 0
+        return rows[ng], rows[~ng & (rows > 0)]
+
+    @property
+    def physical(self) -> tuple[int, int]:
+        """How many NG parts and OK parts the rows are of."""
+        if self.part is None:
+            return self.n_ng, self.n_ok
+        return len(self._rows_per_part[0]), len(self._rows_per_part[1])
+
+    @property
+    def effects(self) -> tuple[float, float]:
+        """How many NG and OK rows are worth one part: Kish's figure, for rows that all agree."""
+        if self.part is None:
+            return 1.0, 1.0
+        ng, ok = (
+            float(rows @ rows / rows.sum()) if len(rows) else 1.0 for rows in self._rows_per_part
+        )
+        return ng, ok
+
+    def listed(
+        self, rows: Counts | None, lead: Mapping[str, Any], *, ok_only: bool = False
+    ) -> pd.DataFrame:
+        """A list of these parts: the leading columns, then all that describes each part."""
+        own = [
+            (r.heading, v if rows is None else v[rows])
+            for r, v in self.described
+            if not (ok_only and r.ng_only)
+        ]
+        extras = self.extras if rows is None else self.extras.take(rows)
+        columns = [*lead.items(), *own, *extras.columns().items()]
+        names = distinct(name for name, _ in columns)
+        return pd.DataFrame(
+            {name: values for name, (_, values) in zip(names, columns, strict=True)}
+        )
 
     def ungrouped(self) -> "Dataset":
         return replace(self, roles={n: v for n, v in self.roles.items() if n != GROUP.name})
@@ -137,11 +193,24 @@ class Dataset:
             scores={name: values[rows] for name, values in self.scores.items()},
             features={name: values[rows] for name, values in self.features.items()},
             roles={name: values[rows] for name, values in self.roles.items()},
+            extras=self.extras.take(rows),
+            silent=None if self.silent is None else self.silent[rows],
             notes=(),
             left_out=None,
             whole=None,
-            unscored_ok=None,
+            whole_labels=None,
         )
+
+    def with_unscored(self) -> "Dataset":
+        """With the labelled parts that lack a score. Its scores may have gaps."""
+        if self.whole is None or self.whole_labels is None:
+            return self
+        known = self.whole_labels >= 0
+        return replace(self.whole, ng=self.whole_labels == 1).take(np.flatnonzero(known))
+
+    def scored_in(self, columns: Collection[str]) -> "Dataset":
+        gaps = [np.isnan(values) for name, values in self.scores.items() if name in columns]
+        return self.take(np.flatnonzero(~np.any(gaps, axis=0))) if np.any(gaps) else self
 
     def head(self, most: int) -> "Dataset":
         return self.take(np.arange(min(len(self), most)))
@@ -158,6 +227,8 @@ class Dataset:
         named = {**self.columns, "\0ng": self.ng, "\0lot": self.group, "\0type": self.defect_type}
         # Rules hold this hash, so a further role must not change it for data that lacks the role.
         named |= {f"\0{r.name}": v for r, v in self.described if r not in (GROUP, DEFECT_TYPE)}
+        if self.silent is not None:
+            named["\0silent"] = self.silent
         for name, values in named.items():
             sha.update(repr(name).encode())
             if isinstance(values, pd.Categorical):
@@ -171,7 +242,10 @@ class Dataset:
         labels = None if self.ng is None else pd.Categorical.from_codes(self.ng * 1, _LABELS)
         given = {role.heading: values for role, values in self.described}
         given = given if labels is None else {"label": labels, **given}
-        return pd.DataFrame({self.id_name: self.ids, **given, **self.scores, **self.features})
+        extras = {n: v for n, v in self.extras.columns().items() if n not in (self.id_name, *given)}
+        return pd.DataFrame(
+            {self.id_name: self.ids, **given, **self.scores, **self.features, **extras}
+        )
 
 
 _LABELS = pd.Index(["OK", "NG"])
@@ -187,3 +261,17 @@ def _hash_column(values: Column) -> Hashes:
         return pd.util.hash_array(np.array([*codes, 0], np.uint64)).take(values.codes)
     # Adding zero makes -0.0 and 0.0 one value.
     return np.asarray(pd.util.hash_array(values + 0.0), np.uint64)
+
+
+def plain_text(value: str) -> str:
+    """A text feature's value. Spaces come and go, and true and false are written in every case."""
+    value = re.sub(f"[{SPACES}]+", " ", value).strip(" ")
+    return value.lower() if value.lower() in ("true", "false") else value
+
+
+def as_categories(levels: Categories) -> Categories:
+    names = levels.categories.tolist()
+    if (plain := [plain_text(str(name)) for name in names]) == names:
+        return levels
+    codes, distinct_names = pd.factorize(pd.Index(plain))
+    return pd.Categorical.from_codes(np.append(codes, -1)[levels.codes], distinct_names)

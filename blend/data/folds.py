@@ -17,13 +17,29 @@ def shuffled(data: Dataset, seed: int) -> Counts:
 
 
 def _units(data: Dataset) -> tuple[Counts, Hashes] | None:
-    """Each part's group and each group's hash, if there are groups to keep together."""
-    if data.group is None:
+    """Each row's unit and each unit's hash, if there are lots or parts to keep together."""
+    if data.group is None and data.part is None:
         return None
-    # Parts without a group have nothing in common, so each is its own.
-    keys = np.where(data.group.codes < 0, data.fingerprints, hash_rows([data.group], len(data)))
-    unit, hashes = pd.factorize(keys)
-    return (unit, hashes) if len(hashes) > 1 else None
+    own = data.fingerprints if data.part is None else hash_rows([data.part], len(data))
+    if data.group is not None:
+        # Parts without a group have nothing in common, so each is its own.
+        keys = np.where(data.group.codes < 0, own, hash_rows([data.group], len(data)))
+        unit, hashes = pd.factorize(keys if data.part is None else _linked(keys, own))
+        if len(hashes) > 1:
+            return unit, hashes
+    return None if data.part is None else pd.factorize(own)
+
+
+def _linked(lots: Hashes, parts: Hashes) -> Hashes:
+    """Lots that share a part become one, under the lowest of their hashes."""
+    from scipy.sparse import coo_array, csgraph  # SciPy is slow to import
+
+    (lot, hashes), (part, names) = pd.factorize(lots, sort=True), pd.factorize(parts)
+    size = len(hashes) + len(names)
+    links = coo_array((np.ones(len(lot)), (lot, len(hashes) + part)), (size, size))
+    _, component = csgraph.connected_components(links, directed=False)
+    _, first = np.unique(component, return_index=True)
+    return np.asarray(hashes[first[component[lot]]])
 
 
 def most_folds(data: Dataset) -> int:

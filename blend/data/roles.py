@@ -18,6 +18,8 @@ class Role:
     """Its column in Blend's own tables."""
     proposed_from: tuple[words.Names, ...]
     """The headings that suggest it, the likeliest first."""
+    in_breakdown: bool = True
+    """Rates are listed for each of its values."""
     ng_only: bool = False
     """It describes a defect, so an OK part has no value."""
 
@@ -41,4 +43,5 @@ class Role:
 
 GROUP = Role("group", "lot", (words.LOT, words.FOLD))
 DEFECT_TYPE = Role("defect_type", "defect_type", (words.DEFECT_TYPE,), ng_only=True)
-ROLES = [GROUP, DEFECT_TYPE]
+PART = Role("part", "physical_part", (words.PART,), in_breakdown=False)
+ROLES = [GROUP, DEFECT_TYPE, PART]

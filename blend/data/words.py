@@ -27,6 +27,8 @@ def tokens(name: str) -> tuple[str, ...]:
     return tuple(re.findall(r"[0-9]+|[a-zà-öø-ÿ]+|[^\W\d_a-zà-öø-ÿ]+", spaced.casefold()))
 
 
+SPACES = " \t\r\n\xa0\u3000\u200b\ufeff"
+"""What stands around a cell's text without being part of it."""
 OK = _set(
     "ok okay good pass passed normal io gut accept accepted conforming benign negative healthy "
     "nodefect nondefect nondefective defectfree goodpart bon conforme "
@@ -47,6 +49,19 @@ MISSING = _set(
     "nan -nan na n/a n.a. <na> null none nil missing - -- --- — – . #n/a #nv #div/0! #value! "
     "#wert! #num! #zahl! #ref! #name? #null! 欠損"
 ) | {""}
+NOTHING = _set("- -- --- — – ー none nil なし 無し 無 keine kein")
+"""In a column of defects, these say that there is none."""
+DOUBTFUL = _set(
+    "retest recheck reinspect reinspection rework reworked repair borderline marginal suspect "
+    "suspicious maybe doubt doubtful unclear check grey gray limit warning warn error other "
+    "nacharbeit grenzfall 再検査 再検 再確認 再測定 "
+    "要確認 要検査 確認中 手直し 限度 限度品 特採 グレー"
+)
+DEFECTS = _set(
+    "scratch dent crack chip burr stain void hole bubble particle contamination broken bent cut "
+    "short open missing pit blister kratzer riss delle "
+    "キズ 傷 きず 打痕 割れ 欠け バリ 汚れ 異物 クラック"
+)
 TOTALS = _set(
     "total totals grandtotal subtotal sum mean average avg median min max count std stdev "
     "summe gesamt mittelwert 合計 総計 小計 計 平均"
@@ -82,7 +97,7 @@ class Names:
 
 
 TRUTH = Names(
-    _set("y ytest groundtruth"),
+    _set("y ytest groundtruth reference referenz"),
     _set("label labels truth gt target actual true trues 正解 ラベル 真値 目視"),
 )
 LABEL = Names(
@@ -91,6 +106,14 @@ LABEL = Names(
     | _set("result outcome verdict judgement judgment judge failure urteil ergebnis bewertung")
     | _set("判定 結果 良否 合否"),
 )
+VERDICT = Names(
+    _set("status okng ngok passfail"),
+    _set(
+        "result results outcome verdict judgement judgment judge decision urteil ergebnis "
+        "判定 結果 合否"
+    ),
+)
+"""A machine's own output goes by these names as often as the truth does."""
 PREDICTION = Names(
     _set("yhat"),
     _set("pred preds predict predicted prediction predictions inferred inference ai auto aoi")
@@ -109,8 +132,26 @@ ID = Names(
 NUMBERED = _set("id uid no nr num number serial code barcode")
 INDEX = Names(_set("index idx row rowid level0 indexlevel0"), _set("unnamed"))
 TIME = Names(_set("time zeit 時刻"), _set("timestamp datetime date datum 日時 日付"))
-SETTING = Names(word=_set("threshold thresh cutoff seed epoch version 閾値 しきい値"))
+THRESHOLD = Names(_set("th thr"), _set("threshold thresh cutoff schwelle 閾値 しきい値"))
+SETTING = Names(word=_set("seed epoch version"))
+CONFIDENCE = Names(word=_set("confidence conf certainty 確信度 信頼度"))
+PART = Names(
+    _set("id uid sn part partid partno physicalpart item itemid sample sampleid unit unitid")
+    | _set("workpiece piece teil bauteil prüfling ワーク"),
+    _set("serial barcode seriennummer シリアル 個体 製造番号"),
+)
+KIND = Names(
+    _set("product productname produkt split subset"),
+    _set("category kategorie 品種 機種 製品 カテゴリ"),
+)
+"""Parts of another kind are other parts, even under the same name."""
 LOT = Names(_set("los charge"), _set("lot batch group wafer patient gruppe ロット バッチ グループ"))
+PERIOD = Names(word=_set("day week shift night tag schicht 日目"))
+OF_ROW = Names(
+    word=_set("camera cam view side face angle position roi region trial run repeat operator")
+    | _set("inspector appraiser station kamera カメラ 面 回 検査員")
+)
+"""These tell a part's views or repeats apart, and are not the names of models."""
 FOLD = Names(word=_set("fold kfold"))
 CONTEXT = Names(
     _set("machineid cameraid lineid stationid operatorid operatorname modelname modelid"),

@@ -71,6 +71,13 @@ class Frontier:
         return float(np.trapezoid(y, x)) / (self.n_ok * self.n_ng)
 
 
+def runnable(formula: Formula, threshold: float, data: Dataset) -> float:
+    """No threshold reaches the parts that a detector never reports."""
+    if data.silent is None:
+        return threshold
+    return Curve.on(data, ranking(formula, data.columns)).lifted(threshold)
+
+
 @dataclass(frozen=True, eq=False)
 class Solution:
     """A formula on whose score a goal sets one threshold."""
@@ -86,7 +93,7 @@ class Solution:
         return ranking(self.formula, data.columns)
 
     def curve(self, data: Dataset) -> Curve:
-        return Curve.of(self.scores(data), data.labels)
+        return Curve.on(data, self.scores(data))
 
     def goal_name(self, goal: Goal) -> str:
         return goal.name
@@ -94,7 +101,9 @@ class Solution:
     def cut(self, data: Dataset, goal: Goal) -> tuple[Formula, float]:
         """The formula and threshold that meet the goal on the fitting parts."""
         if goal.kind == "threshold":
-            return self.formula, from_own_units(goal.value, self.formula, data)
+            return self.formula, runnable(
+                self.formula, from_own_units(goal.value, self.formula, data), data
+            )
         return self.formula, self.curve(data).threshold(goal)
 
 
@@ -107,7 +116,8 @@ class PerModel(Solution):
     def cut(self, data: Dataset, goal: Goal) -> tuple[Formula, float]:
         if goal.kind == "threshold":
             return super().cut(data, goal)
-        return self.for_goal(data, goal), 0.0
+        formula = self.for_goal(data, goal)
+        return formula, runnable(formula, 0.0, data)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -5,10 +5,13 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+from blend.data import words
 from blend.data.dataset import Dataset, Finding
 from blend.errors import InputError
-from blend.reading import checking, load, proposals
+from blend.reading import load, model_names, shapes
 from blend.reading.options import ALL, Options
+from blend.reading.proposals.meaning import Meaning
+from blend.reading.proposals.scores import resolve
 from blend.reading.source import File
 from blend.reading.table import Table
 from blend.text import Message
@@ -27,6 +30,8 @@ class Attempt:
     tables: Mapping[File, Table] = field(default_factory=dict)
     table: Table | None = None
     problem: InputError | None = None
+    given: Options | None = None
+    """What applies, as the command line would have it."""
     set_aside: tuple[str, ...] = ()
     """Columns that were given a role, and that these files lack."""
 
@@ -35,7 +40,7 @@ class Attempt:
         if self.problem is not None or self.table is None:
             return self.problem or InputError("file.none")
         try:
-            data = load.checked(self.files, self.table, self.options)
+            data = load.checked(self.files, self.given or self.options, self.table, self.options)
         except InputError as error:
             return error
         if not self.set_aside:
@@ -59,30 +64,47 @@ def attempt(
         return found
 
     def in_files(name: str) -> bool:
-        return any(table.find(name) for table in tables.values())
+        with suppress(InputError):
+            if shapes.in_file(model_names.told_apart(list(tables.values())), name):
+                return True
+        return any(table.find(name) for table in tables.values()) or (
+            name == words.SOURCE and len(tables) > 1
+        )
 
-    options, lacking = _applicable(chosen, in_files)
+    given, lacking = _applicable(chosen, in_files)
     try:
-        table, options = load.arrange(tables, options)
+        table, options = load.arrange(tables, given)
     except InputError as error:
-        return replace(found, options=options, problem=error)
+        return replace(found, options=given, problem=error)
     if chosen.earlier is None:
         chosen = _carried(chosen, origins, table, options)
         options = _with_columns(options, chosen, table)
-    return replace(found, chosen=chosen, options=options, table=table, set_aside=lacking)
+        given = replace(
+            given, scores=options.scores, lower_is_ng=options.lower_is_ng, features=options.features
+        )
+    return replace(
+        found, chosen=chosen, options=options, table=table, given=given, set_aside=lacking
+    )
 
 
 def _applicable(chosen: Options, there: Callable[[str], bool]) -> tuple[Options, tuple[str, ...]]:
-    named = (chosen.label, chosen.id, chosen.model, *chosen.roles.values(), *chosen.where)
+    named = (
+        chosen.label,
+        chosen.id,
+        chosen.model,
+        chosen.predicted,
+        *chosen.roles.values(),
+        *chosen.where,
+    )
     lacking = tuple(name for name in named if name and not there(name))
 
     def kept(name: str | None) -> str | None:
         return None if name in lacking else name
 
     options = replace(
-        chosen,
-        label=kept(chosen.label),
-        ng=() if chosen.label in lacking else chosen.ng,
+        chosen.relabelled(None) if chosen.label in lacking else chosen,
+        file_ids=tuple(filter(there, chosen.file_ids)),
+        predicted=kept(chosen.predicted),
         id=kept(chosen.id),
         model=kept(chosen.model),
         roles={role: name for role, name in chosen.roles.items() if name not in lacking},
@@ -107,7 +129,9 @@ def _carried(chosen: Options, origins: Origins, table: Table, options: Options) 
         with suppress(InputError):
             unchosen = replace(options, scores=(), features=(), ignored=())
             seen = {*origins, *renamed.values()}
-            scores += tuple(n for n in checking.assign(table, unchosen).scores if n not in seen)
+            scores += tuple(
+                n for n in Meaning(table, unchosen).values.value.scores if n not in seen
+            )
     return replace(
         chosen,
         scores=follow(scores),
@@ -124,7 +148,7 @@ def _with_columns(options: Options, chosen: Options, table: Table) -> Options:
         found: list[str] = []
         for name in names:
             with suppress(InputError):
-                found += [name] if name == ALL else proposals.resolve(table, [name], "")
+                found += [name] if name == ALL else resolve(table, [name], "")
         return tuple(found)
 
     options = replace(
@@ -135,6 +159,6 @@ def _with_columns(options: Options, chosen: Options, table: Table) -> Options:
     )
     lower = present(chosen.lower_is_ng)
     with suppress(InputError):
-        scores = checking.assign(table, options).scores
+        scores = Meaning(table, options).values.value.scores if lower else []
         lower = tuple(name for name in lower if name in scores)
     return replace(options, lower_is_ng=lower)

@@ -8,6 +8,8 @@ from blend.data import words
 from blend.reading import labels
 from blend.reading.table import Cells, Table
 
+DAY = r"^(?P<day>\d{4}[-/.年]\d\d?[-/.月]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4})"
+
 
 def has_label_words(cells: Cells) -> bool:
     if cells.numeric or len(set(cells.sample)) > 60:
@@ -68,11 +70,11 @@ def is_label_name(name: str) -> bool:
 
 
 def is_prediction(table: Table, name: str) -> bool:
-    applied = list(table.columns)[-2:] == ["score", "verdict"] and len(table.columns) <= 3
+    applied = name == "verdict" and list(table.columns)[1:3] == ["score", "verdict"]
     return (
         name in words.PREDICTION
         and not {"true", "trues", "gt", "truth", "actual"} & set(words.tokens(name))
-    ) or (applied and name == "verdict")
+    ) or applied
 
 
 def name_columns(table: Table) -> dict[str, str]:
@@ -92,3 +94,19 @@ def name_columns(table: Table) -> dict[str, str]:
 
 def _never_recurs(cells: Cells) -> bool:
     return cells.whole_numbers and 3 <= len(set(cells.sample)) == len(cells.sample)
+
+
+def is_counter(cells: Cells) -> bool:
+    """The row's own number, from 0 or 1. Another file's says nothing about which part it is."""
+    if not cells.whole_numbers:
+        return False
+    values = cells.parsed.values
+    return bool(values[0] in (0, 1) and (np.diff(values) == 1).all())
+
+
+def is_date(cells: Cells) -> bool:
+    return (
+        not cells.typed
+        and bool(cells.sample)
+        and all(re.match(DAY, cell) for cell in cells.sample[:20])
+    )

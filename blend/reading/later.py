@@ -5,8 +5,9 @@ from contextlib import suppress
 from dataclasses import replace
 
 from blend.data.as_read import Reading
+from blend.data.roles import PART
 from blend.errors import InputError
-from blend.reading import join, labels
+from blend.reading import labels, matching
 from blend.reading.formats import any_file
 from blend.reading.options import NONE, Options, Question
 from blend.reading.source import File
@@ -44,27 +45,33 @@ def following(options: Options, tables: Sequence[Table]) -> Options:
 
     def filled(name: str | None) -> bool:
         found = (table[own] for table in tables if name and (own := table.find(name)))
-        return any(not column.empty for column in found)
+        return any(cells.sample or cells.text.null_count < len(cells) for cells in found)
 
     def either(given: str | None, before: str | None) -> str | None:
         return before if given is None and (before == NONE or filled(before)) else given
 
+    part = earlier.roles.get(PART.name)
+    if earlier.rows == "views" and part and PART.name not in options.roles and not filled(part):
+        raise InputError("shape.part_column", file=tables[0].name, column=part)
     roles = {role: name for role, name in earlier.roles.items() if either(None, name) is not None}
     options = replace(
         options,
         id=either(options.id, earlier.id),
         model=either(options.model, earlier.model),
         roles=roles | dict(options.roles),
+        rows=options.rows or earlier.rows,
+        no_row=options.no_row or earlier.no_row,
     )
     if not options.labelled:
         # Every part gets a verdict, so no filter comes along.
         return options
     where = {n: v for n, v in earlier.where.items() if any(_holds(t, n, v) for t in tables)}
     options = replace(options, where=options.where or where)
-    if options.label is not None or options.ng_if_name_contains:
+    if options.label is not None or options.by_name:
         return options
-    if earlier.ng_if_name_contains and _named(tables, options, earlier.ng_if_name_contains):
-        return replace(options, ng_if_name_contains=earlier.ng_if_name_contains)
+    ng, ok = earlier.ng_if_name_contains, earlier.ok_if_name_contains
+    if any(_named(tables, options, word) for word in (*ng, *ok)):
+        return replace(options, ng_if_name_contains=ng, ok_if_name_contains=ok)
     return replace(options, label=earlier.label) if filled(earlier.label) else options
 
 
@@ -76,7 +83,7 @@ def _named(tables: Sequence[Table], options: Options, word: str) -> bool:
     """Names without the word may as well be those of unlabelled parts."""
     for table in tables:
         with suppress(InputError):
-            name = join.id_of(table, options)
+            name = matching.id_of(table, options)
             if name and labels.containing(table[name], word)[0].any():
                 return True
     return False

@@ -1,7 +1,7 @@
 """The one way from files or a DataFrame to a dataset."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, TypeAlias
 
@@ -11,12 +11,13 @@ from msgspec import structs
 
 from blend.data.dataset import Dataset
 from blend.errors import InputError
-from blend.reading import later, shapes
+from blend.reading import later, piles, shapes
 from blend.reading.checking import check
 from blend.reading.formats import any_file, records
 from blend.reading.options import Options
 from blend.reading.source import File, Source
 from blend.reading.table import Table
+from blend.text import Message
 
 Named: TypeAlias = str | os.PathLike[str] | Source
 Sources: TypeAlias = Named | Sequence[Named] | pd.DataFrame
@@ -62,7 +63,7 @@ def files_of(
 
 
 def read(files: Sequence[File], options: Options) -> Dataset:
-    data = checked(files, *arrange(cells_of(files, options), options))
+    data = checked(files, options, *arrange(cells_of(files, options), options))
     # Arrow keeps freed memory for itself, which would double the footprint of a large file.
     if len(data) > 2_000_000:
         pa.default_memory_pool().release_unused()
@@ -80,21 +81,48 @@ def cells(file: File, options: Options) -> Table:
 
 
 def arrange(tables: Mapping[File, Table], options: Options) -> tuple[Table, Options]:
-    """One table with a row for each part, and the options that hold for it."""
+    """One table, and the options that hold for it."""
     if not tables:
         raise InputError("file.none")
-    options = later.following(options, list(tables.values()))
+    apart, options = shapes.chosen_apart(list(tables.values()), options)
+    options = later.following(options, apart)
     plain, ok, ng = (
-        [table for file, table in tables.items() if file.holds == holds]
+        [table for file, table in zip(tables, apart, strict=True) if file.holds == holds]
         for holds in ("any", "ok", "ng")
     )
+    unheeded = list(_unheeded(tables, options, by_class=bool(ok or ng)))
     if ok or ng:
-        plain.append(shapes.by_class(ok, ng))
-        options = replace(options, label=shapes.CLASS, ng=(), ng_if_name_contains=None)
-    return shapes.arrange(plain, options), options
+        plain.append(piles.by_class(ok, ng))
+        options = options.relabelled(piles.CLASS)
+    table = shapes.arrange(plain, options)
+    return (
+        table.noting("unheeded", Message("finding.unheeded", options=unheeded))
+        if unheeded
+        else table
+    ), options
 
 
-def checked(files: Sequence[File], table: Table, options: Options) -> Dataset:
+def _unheeded(tables: Mapping[File, Table], options: Options, *, by_class: bool) -> Iterator[str]:
+    """The options that have nothing to apply to."""
+    of_values = {
+        "--ng": options.ng,
+        "--ok": options.ok,
+        "--label": options.label and not options.earlier,
+    }
+    idle = {
+        "--sheet": any(file.sheet for file in tables)
+        and not any(t.sheets for t in tables.values()),
+        "--encoding": any(f.encoding for f in tables)
+        and not any(t.encoding for t in tables.values()),
+        "--combine": options.combine and len(tables) == 1,
+        "--no-row": options.no_row and len(tables) == 1 and not options.earlier,
+        "--ng-if-name-contains": by_class and options.by_name,
+        **(of_values if by_class or options.by_name else {}),
+    }
+    return (name for name, given in idle.items() if given)
+
+
+def checked(files: Sequence[File], given: Options, table: Table, options: Options) -> Dataset:
     """The dataset, with the record of how its files were read."""
     data = check(table, options)
     assert data.reading is not None
@@ -104,12 +132,10 @@ def checked(files: Sequence[File], table: Table, options: Options) -> Dataset:
         for file in reversed(files)
         if (value := getattr(file, name))
     }
-    if any(file.holds != "any" for file in files):
-        options = replace(options, label=None)
     prefix = {"any": "", "ok": "--ok-file=", "ng": "--ng-file="}
     arguments = (
         *(prefix[file.holds] + file.source.path for file in files),
-        *options.arguments(),
+        *given.arguments(),
         *(f"--{name}={value}" for name, value in said.items()),
     )
     return replace(data, arguments=arguments, reading=structs.replace(data.reading, **said))

@@ -1,14 +1,17 @@
 """Names for models that have a file each, and for a set of files."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import takewhile
 from pathlib import PurePosixPath
 
-from blend.reading import proposals
+from blend.data.unique_names import distinct
 from blend.reading.options import Options
-from blend.reading.table import Table, distinct
+from blend.reading.proposals.ids import id_column
+from blend.reading.proposals.numeric import measurements, named_scores
+from blend.reading.table import Table
 from blend.text import text
 
 
@@ -26,8 +29,9 @@ def _path(table: Table) -> PurePosixPath:
 def told_apart(tables: Sequence[Table]) -> list[Table]:
     """Files of the same name get their folder into it."""
     names = [table.name for table in tables]
+    counts = Counter(names)
     longer = [
-        str(_path(table).parent.name / PurePosixPath(name)) if names.count(name) > 1 else name
+        str(_path(table).parent.name / PurePosixPath(name)) if counts[name] > 1 else name
         for table, name in zip(tables, names, strict=True)
     ]
     return [replace(t, name=name) for t, name in zip(tables, distinct(longer), strict=True)]
@@ -67,6 +71,6 @@ def adopt(table: Table, options: Options) -> Table:
     tail = "/".join((*_path(table).parent.parts[-1:], _path(table).stem))
     if not re.search(rf"(^|[-_. /]){re.escape(name)}($|[-_. /])", tail):
         return table
-    numeric = proposals.measurements(table, {proposals.id_column(table, Options())})
-    own = proposals.named_scores(table, numeric) or numeric
+    numeric = measurements(table, {id_column(table, Options())})
+    own = named_scores(table, numeric) or numeric
     return table.renamed({own[0]: name}) if len(own) == 1 else table

@@ -3,7 +3,7 @@
 import difflib
 import re
 from bisect import bisect_right
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import accumulate
@@ -16,13 +16,16 @@ from numpy.typing import NDArray
 
 from blend.arrays import Counts, Floats, Mask
 from blend.data import words
+from blend.data.as_read import Derivation
 from blend.data.dataset import Finding
+from blend.data.unique_names import distinct
 from blend.errors import InputError
 from blend.reading import numbers
 from blend.reading.options import Question
 from blend.text import Message
 
 SAMPLE = 300
+_MOST_CHUNKS = 200
 FORMULA_START = r"\s*[=+\-@＝＋－＠]"
 """Text that a spreadsheet would run. Downloads put an apostrophe before it; reading removes it."""
 
@@ -35,6 +38,8 @@ class Cells:
     place: Callable[[int], Message | str]
     """The file, row and column of a cell, for messages."""
     mark: str | None = "."
+    absent: Mask | None = None
+    """After a join: the parts for which the column's file has no row."""
 
     def __len__(self) -> int:
         return len(self.data)
@@ -69,7 +74,12 @@ class Cells:
     @cached_property
     def numeric(self) -> bool:
         """Mostly numbers. A stray word must give an error, and not hide the column."""
-        if self.typed or numbers.plain_floats(self.data[:SAMPLE]) is not None:
+        first = (
+            self.data[:SAMPLE]
+            if self.data[:SAMPLE].null_count == 0
+            else self.data.drop_null()[:SAMPLE]
+        )
+        if self.typed or numbers.plain_floats(first) is not None:
             return True
         return bool(self.sample) and 2 * sum(map(numbers.is_number, self.sample)) >= len(
             self.sample
@@ -126,7 +136,10 @@ class Cells:
         """A row of -1 gives an empty cell."""
         place = self.place
         data = self.data.take(pa.array(rows, mask=rows < 0))
-        return Cells(data, lambda row: place(int(rows[row])), self.mark)
+        absent = rows < 0 if self.absent is None else (rows < 0) | self.absent[rows]
+        return Cells(
+            data, lambda row: place(int(rows[row])), self.mark, absent if absent.any() else None
+        )
 
     @staticmethod
     def stack(pieces: Sequence["Cells"]) -> "Cells":
@@ -141,13 +154,9 @@ class Cells:
         arrays = [piece.data if alike else piece.text for piece in pieces]
         data = pa.chunked_array([c for array in arrays for c in array.chunks], arrays[0].type)
         marks = {piece.mark for piece in pieces}
+        if data.num_chunks > _MOST_CHUNKS and data.nbytes < 1 << 30:
+            data = pa.chunked_array([data.combine_chunks()])
         return Cells(data, place, marks.pop() if len(marks) == 1 else None)
-
-    @staticmethod
-    def repeat(value: str | None, n: int, source: str) -> "Cells":
-        return Cells(
-            pa.chunked_array([pa.repeat(pa.scalar(value, pa.string()), n)]), lambda _: source
-        )
 
 
 def _tidy(data: pa.ChunkedArray) -> pa.ChunkedArray:
@@ -155,7 +164,7 @@ def _tidy(data: pa.ChunkedArray) -> pa.ChunkedArray:
         return pc.cast(pc.if_else(pc.is_nan(data), None, data), pa.string())
     text = data
     if not is_bare(data):
-        text = pc.utf8_trim(text, " \t\r\n\xa0\u3000\u200b\ufeff")
+        text = pc.utf8_trim(text, words.SPACES)
     if text is not data and pc.any(pc.starts_with(text, "'")).as_py():
         text = pc.replace_substring_regex(text, f"^'({FORMULA_START})", r"\1")
     if pc.min(pc.binary_length(text)).as_py() != 0:
@@ -196,6 +205,9 @@ class Table:
     """What became of a column that several files or models have."""
     origins: Mapping[str, tuple[str, str]] = field(default_factory=dict)
     """The file and heading of each column that a join may have named anew."""
+    derived: Mapping[str, Derivation] = field(default_factory=dict)
+    stacked: bool = False
+    """It is several files, one under the other."""
     conflicts: Mask | None = None
     """The parts whose label differs from one file or model to the next."""
     positions: Counts | None = None
@@ -249,18 +261,6 @@ class Table:
 
 def _loosely(name: str) -> str:
     return words.key(name).replace("_", " ").replace("-", " ")
-
-
-def distinct(names: Iterable[str]) -> list[str]:
-    """The names, with a number after each repeat."""
-    taken: dict[str, int] = {}
-    for name in names:
-        free = name
-        while free in taken:
-            taken[name] += 1
-            free = f"{name} ({taken[name]})"
-        taken[free] = 1
-    return list(taken)
 
 
 def from_arrays(

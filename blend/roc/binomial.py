@@ -8,7 +8,7 @@ import numpy as np
 from blend.arrays import Counts, Floats
 
 
-def upper_bounds(counts: Counts, total: Counts | int, confidence: float) -> Floats:
+def upper_bounds(counts: Floats, total: Floats | float, confidence: float) -> Floats:
     """One-sided: the true rate is at most this, with that confidence."""
     from scipy.special import betaincinv  # SciPy is slow to import
 
@@ -16,9 +16,12 @@ def upper_bounds(counts: Counts, total: Counts | int, confidence: float) -> Floa
     return np.where(rest > 0, betaincinv(counts + 1, np.maximum(rest, 1e-9), confidence), 1.0)
 
 
-def intervals(counts: Counts, total: Counts | int, level: float = 0.95) -> tuple[Floats, Floats]:
-    side = (1 + level) / 2
-    return 1 - upper_bounds(total - counts, total, side), upper_bounds(counts, total, side)
+def intervals(
+    counts: Counts, total: Counts | int, level: float = 0.95, effect: float = 1
+) -> tuple[Floats, Floats]:
+    """`effect` of the things counted are worth one independent part."""
+    side, wrong, whole = (1 + level) / 2, counts / effect, total / effect
+    return 1 - upper_bounds(whole - wrong, whole, side), upper_bounds(wrong, whole, side)
 
 
 def upper_bound(count: float, total: float, confidence: float) -> float:
@@ -29,8 +32,10 @@ def lower_bound(count: float, total: float, confidence: float) -> float:
     return 1 - upper_bound(total - count, total, confidence)
 
 
-def interval(count: int, total: int, level: float = 0.95) -> tuple[float, float] | None:
-    low, high = intervals(np.array(count), total, level)
+def interval(
+    count: int, total: int, level: float = 0.95, effect: float = 1
+) -> tuple[float, float] | None:
+    low, high = intervals(np.array(count), total, level, effect)
     return (float(low), float(high)) if total else None
 
 

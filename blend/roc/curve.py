@@ -1,12 +1,14 @@
 """The ROC curve as a value to query. Every count and area here comes from `Curve.steps`."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from blend.arrays import Counts, Floats, Mask
+from blend.data.dataset import Dataset
 from blend.errors import InputError
 from blend.roc.confusion import Confusion
 from blend.roc.gaps import just_under
@@ -31,6 +33,10 @@ class Curve:
     ok: Floats
     ng: Floats
     """Both sorted upward."""
+    effects: tuple[float, float] = (1.0, 1.0)
+    """How many NG and OK rows are worth one part."""
+    floor: float = -math.inf
+    """The score of the parts that a detector never reports. No threshold can flag them."""
 
     @classmethod
     def of(cls, scores: Floats, ng: Mask) -> "Curve":
@@ -42,6 +48,11 @@ class Curve:
         ok_scores.sort()
         ng_scores.sort()
         return cls(ok_scores, ng_scores)
+
+    @classmethod
+    def on(cls, data: Dataset, scores: Floats) -> "Curve":
+        floor = -math.inf if data.silent is None else scores[data.silent].max(initial=-math.inf)
+        return replace(cls.of(scores, data.labels), effects=data.effects, floor=float(floor))
 
     @property
     def n_ok(self) -> int:
@@ -79,23 +90,35 @@ class Curve:
     def just_under(self, score: float) -> float:
         return just_under(score, self.ok, self.ng)
 
+    def lifted(self, threshold: float) -> float:
+        """The threshold, or the lowest that the line could run."""
+        if threshold > self.floor:
+            return threshold
+        return self.just_under(float(np.nextafter(self.floor, np.inf)))
+
     def at_limit(self, goal: Goal) -> float:
         """The threshold that uses all that a limit allows, whatever the other class does."""
+        goal = goal.in_sample(self.n_ng, self.n_ok, self.effects)
         if goal.kind == "escape":
-            return self.just_under(self.ng[min(goal.allowed(self.n_ng), self.n_ng - 1)])
-        highest_passed = self.ok[max(self.n_ok - 1 - goal.allowed(self.n_ok), 0)]
-        return self.just_under(float(np.nextafter(highest_passed, np.inf)))
+            flagged = self.ng[min(goal.allowed(self.n_ng), self.n_ng - 1)]
+        else:
+            highest_passed = self.ok[max(self.n_ok - 1 - goal.allowed(self.n_ok), 0)]
+            flagged = np.nextafter(highest_passed, np.inf)
+        return self.lifted(self.just_under(float(flagged)))
 
     def threshold(self, goal: Goal) -> float:
         if goal.kind == "threshold":
-            return goal.value
+            return self.lifted(goal.value)
         if not {"escape": self.n_ok, "overkill": self.n_ng}.get(goal.kind, True):
             return self.at_limit(goal)
         if not (self.n_ok and self.n_ng):
             raise InputError("goal.one_class", name=goal.name, n_ok=self.n_ok, n_ng=self.n_ng)
-        steps = self.steps
-        best = goal.pick(self.n_ng - steps.tp, steps.fp, self.n_ng, self.n_ok)
-        return self.just_under(steps.at[best])
+        at, tp, fp, _ = self.steps
+        usable = np.count_nonzero(at > self.floor)
+        goal = goal.in_sample(self.n_ng, self.n_ok, self.effects)
+        return self.just_under(
+            at[goal.pick(self.n_ng - tp[:usable], fp[:usable], self.n_ng, self.n_ok)]
+        )
 
     @cached_property
     def auc(self) -> float | None:

@@ -29,8 +29,10 @@ def variance(curve: Curve) -> float | None:
     if curve.auc is None or min(curve.n_ok, curve.n_ng) < 2:
         return None
     return sum(
-        float(lengths @ (values - curve.auc) ** 2) / (n - 1) / n
-        for (values, lengths), n in zip(_runs(curve), (curve.n_ng, curve.n_ok), strict=True)
+        effect * float(lengths @ (values - curve.auc) ** 2) / (n - 1) / n
+        for (values, lengths), n, effect in zip(
+            _runs(curve), (curve.n_ng, curve.n_ok), curve.effects, strict=True
+        )
     )
 
 
@@ -41,11 +43,15 @@ class Interval:
     remark: Message | None = None
 
 
+def fewer_parts(n_ng: int, n_ok: int, effects: tuple[float, float]) -> float:
+    return min(n_ng / effects[0], n_ok / effects[1])
+
+
 def auc_interval(curve: Curve) -> Interval:
-    return interval(curve.auc, variance(curve), min(curve.n_ok, curve.n_ng))
+    return interval(curve.auc, variance(curve), fewer_parts(curve.n_ng, curve.n_ok, curve.effects))
 
 
-def interval(auc: float | None, spread: float | None, fewer: int) -> Interval:
+def interval(auc: float | None, spread: float | None, fewer: float) -> Interval:
     """The 95% interval, or the reason why there is none. `fewer` is the smaller class's size."""
     if auc is None:
         return Interval(None, None, Message("auc.one_class"))
@@ -69,21 +75,25 @@ class Placements:
 
     ng: Floats
     ok: Floats
+    effects: tuple[float, float] = (1.0, 1.0)
 
     @classmethod
-    def of(cls, scores: Floats, ng: Mask) -> "Placements":
+    def of(
+        cls, scores: Floats, ng: Mask, effects: tuple[float, float] = (1.0, 1.0)
+    ) -> "Placements":
         classes = scores.compress(ng), scores.compress(~ng)
         orders = [np.argsort(values) for values in classes]
         curve = Curve(ok=classes[1][orders[1]], ng=classes[0][orders[0]])
         for values, order, (placement, lengths) in zip(classes, orders, _runs(curve), strict=True):
             values[order[::-1]] = np.repeat(placement, lengths)
-        return cls(*classes)
+        return cls(*classes, effects)
 
     def __sub__(self, other: "Placements") -> "Placements":
-        return Placements(self.ng - other.ng, self.ok - other.ok)
+        return Placements(self.ng - other.ng, self.ok - other.ok, self.effects)
 
     def variance(self) -> float:
-        return sum(float(values.var(ddof=1)) / len(values) for values in (self.ng, self.ok))
+        classes = zip((self.ng, self.ok), self.effects, strict=True)
+        return sum(effect * float(values.var(ddof=1)) / len(values) for values, effect in classes)
 
 
 @dataclass(frozen=True)

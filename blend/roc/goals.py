@@ -81,6 +81,14 @@ class Goal:
             return math.floor(round(self.value * total, 6))
         return max(most_allowed(total, self.value, self.confidence), 0)
 
+    def in_sample(self, n_ng: int, n_ok: int, effects: tuple[float, float]) -> "Goal":
+        """The plain limit that shows this one, where several rows are worth only one part."""
+        if self.confidence is None or effects == (1, 1):
+            return self
+        total, effect = (n_ng, effects[0]) if self.kind == "escape" else (n_ok, effects[1])
+        allowed = max(most_allowed(total, self.value, self.confidence, effect), 0)
+        return Goal(self.kind, allowed / max(total, 1))
+
     def loss(self, fn: Counts, fp: Counts, n_ng: int, n_ok: int) -> Floats:
         """Never falls as either count rises, which the threshold searches rely on."""
         if self.kind == "f1":

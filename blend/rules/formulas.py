@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from blend.arrays import Floats
-from blend.data.dataset import Column
+from blend.data.dataset import Categories, Column, as_categories, plain_text
 from blend.errors import InputError
 
 Columns: TypeAlias = Mapping[str, Column]
@@ -23,6 +23,13 @@ LARGEST = 1e300
 
 def _as_typed(number: float) -> str:
     return str(number).removesuffix(".0")
+
+
+def text_values(column: Column) -> Categories:
+    if isinstance(column, pd.Categorical):
+        return as_categories(column)
+    # A table whose categories all happen to look like numbers may hold them as numbers.
+    return pd.Categorical(column).rename_categories(_as_typed)
 
 
 class Plain(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -59,10 +66,8 @@ class Term(Plain, frozen=True):
         if self.equals == "":
             return np.asarray(pd.isna(column), np.float64)
         if self.equals is not None:
-            if not isinstance(column, pd.Categorical):
-                # A lot whose categories all happen to look like numbers is read as numbers.
-                column = pd.Categorical(column).rename_categories(_as_typed)
-            values = np.where(pd.isna(column), np.nan, column == self.equals)
+            texts = text_values(column)
+            values = np.where(pd.isna(texts), np.nan, texts == plain_text(self.equals))
         elif isinstance(column, pd.Categorical):
             raise InputError("rule.needs_numbers", column=self.column)
         else:

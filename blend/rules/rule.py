@@ -11,6 +11,7 @@ import pandas as pd
 
 from blend.arrays import Floats
 from blend.data.as_read import Reading
+from blend.data.dataset import plain_text
 from blend.errors import InputError
 from blend.roc.confusion import Confusion
 from blend.roc.goals import check_confidence, check_rate
@@ -114,6 +115,15 @@ class Rule(Plain, frozen=True, kw_only=True):
     def lower_is_ng(self) -> list[str]:
         turned = {term.column for term in self.formula.terms if term.scale < 0}
         return [name for name in self.models if name in turned]
+
+    @property
+    def texts(self) -> dict[str, tuple[str, ...]]:
+        """The text features, each with the values that it is known to take, if they are few."""
+        found: dict[str, tuple[str, ...]] = {}
+        for term in self.formula.terms:
+            if term.equals:
+                found[term.column] = (*found.get(term.column, ()), plain_text(term.equals))
+        return found | (self.reading.texts if self.reading else {})
 
     @property
     def passes_below(self) -> float:

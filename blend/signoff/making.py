@@ -15,12 +15,14 @@ from blend.analysis.choice import candidates, choose
 from blend.analysis.comparing import AUTO, compare
 from blend.analysis.evaluate import default_goal
 from blend.analysis.result import Result
+from blend.data.as_read import Reading
 from blend.data.dataset import Dataset
 from blend.data.folds import deal, most_folds
 from blend.errors import InputError
 from blend.methods.registry import method as method_named
 from blend.methods.settings import Settings
-from blend.methods.solution import CrossFitted, Staged
+from blend.methods.solution import CrossFitted, Solution, Staged
+from blend.reading.row_sets import judged_by
 from blend.roc.confusion import Confusion
 from blend.roc.goals import Goal
 from blend.rules.formulas import Formula, columns_of, direction
@@ -29,6 +31,8 @@ from blend.signoff.verdict import Verdict
 from blend.signoff.verify import counts_of
 from blend.text import Message
 from blend.workers import Progress, quiet
+
+_MOST_TEXTS = 200
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,9 +73,27 @@ class MadeRule(Result):
             "held_out_auc": self.held_out_auc,
             "held_out_escape_rate": held_out.escape_rate,
             "held_out_overkill_rate": held_out.overkill_rate,
+            "n_ok": self.data.n_ok,
+            "n_ng": self.data.n_ng,
             **asdict(self.counts),
             **(self.verdict.summary() if self.verdict else {}),
         }
+
+
+def _for_formula(reading: Reading, data: Dataset, formula: Formula) -> Reading:
+    """With what the formula's own columns need, and the values that its texts had."""
+    used = columns_of(formula)
+    return msgspec.structs.replace(
+        reading,
+        no_row_scores={n: v for n, v in reading.no_row_scores.items() if n in used},
+        derived={n: v for n, v in reading.derived.items() if n in used},
+        verdicts=tuple(n for n in reading.verdicts if n in used),
+        texts={
+            name: tuple(sorted(values.categories)) if len(values.categories) <= _MOST_TEXTS else ()
+            for name, values in data.texts.items()
+            if name in used
+        },
+    )
 
 
 def make_rule(
@@ -80,7 +102,7 @@ def make_rule(
     recorded = {"seed", *method_named(method).options}
     return Rule(
         version=1 if data.reading is None else 2,
-        reading=data.reading,
+        reading=data.reading and _for_formula(data.reading, data, formula),
         method=method,
         goal=goal,
         threshold=threshold,
@@ -154,6 +176,8 @@ def fit(
         if can_hold_out and goal.kind != "threshold" and not isinstance(found, Staged):
             row = compare(data, settings, goal, only=method, progress=progress).quoted
             held_out, auc = row.counts, row.held_out.auc
+    if type(found) is Solution:
+        data = judged_by(data, columns_of(found.formula))
     formula, threshold = found.cut(data, goal)
     if isinstance(found, CrossFitted) and held_out is None and can_hold_out:
         # Two stages are slow to train again, and have scored each part out of fold already.

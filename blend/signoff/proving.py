@@ -13,15 +13,23 @@ from blend.data.folds import deal, most_folds
 from blend.errors import InputError
 from blend.methods.registry import method as method_named
 from blend.methods.settings import Settings
+from blend.reading.row_sets import judged_by
 from blend.roc.binomial import more_needed, most_allowed
 from blend.roc.confusion import Confusion
 from blend.roc.curve import Curve
 from blend.roc.goals import Goal
 from blend.rules.formulas import ranking
 from blend.rules.rule import Proof, Rule, Spec
+from blend.signoff.counted import one_row_each
 from blend.signoff.design_effect import design_effects
 from blend.signoff.making import MadeRule, make_rule, only_method
-from blend.signoff.verify import counts_of, own_verdict, rejected_unscored, without_proof
+from blend.signoff.verify import (
+    counts_of,
+    own_verdict,
+    part_counts,
+    rejected_unscored,
+    without_proof,
+)
 from blend.text import Message, text
 from blend.workers import Progress, quiet
 
@@ -41,9 +49,10 @@ def _set_aside(
     share = deal(data, shares, seed)
     for last in range((shares + 1) // 2, shares):
         proof, shaping = (data.take(np.flatnonzero(rows)) for rows in (share < last, share >= last))
+        shaping = shaping.scored_in(data.models)
         if min(shaping.n_ok, shaping.n_ng) < _FEWEST_TO_SHAPE:
             break
-        if proof.n_ng >= (needed[0] or 0) and proof.n_ok >= (needed[1] or 0):
+        if all(n >= (least or 0) for n, least in zip(proof.physical, needed, strict=True)):
             return shaping, proof
     return None
 
@@ -95,13 +104,16 @@ def fit_to_spec(
     method, goals = only_method(data, method, settings), limits_of(spec)
     # Either limit could fail by chance, for any method tried, so they all share the risk.
     level = round(1 - (1 - spec.confidence) / (spec.limits * tried), 12)
-    once = first_copies(data)
-    parts = data if once.all() else data.take(np.flatnonzero(once))
+    # A part that lacks one model's score is evidence if the rule turns out not to read that model.
+    parts = data.with_unscored()
+    if not (once := first_copies(parts)).all():
+        parts = parts.take(np.flatnonzero(once))
     # No part shapes a formula that is just one named model.
     given = method != AUTO and method_named(method).fewest_models == 1
     given = given and (len(data.models) == 1 or bool(settings.model))
     split = (parts, parts) if given else _set_aside(parts, spec, level, settings.seed)
     shaping, proof = split or (parts, None)
+    shaping = shaping.scored_in(data.models)
 
     method = choose(shaping, settings, progress) if method == AUTO else method
     found = method_named(method).fit(shaping, settings, progress)
@@ -112,6 +124,7 @@ def fit_to_spec(
         else goals[0].name
     )
     rule = structs.replace(make_rule(data, method, settings, formula, threshold, name), spec=spec)
+    data, parts = judged_by(data, rule.columns), parts.scored_in(rule.columns)
 
     def banded(curve: Curve, limits: list[Goal]) -> Rule:
         low, high = narrowest_band(curve, limits)
@@ -119,12 +132,15 @@ def fit_to_spec(
 
     if proof is None:
         rule = banded(replace(found, formula=formula).curve(parts), goals) if review else rule
-        counts = counts_of(rule, formula.score(parts.columns), parts.labels)
-        verdict = without_proof(counts, spec, [_why_unproven(parts)])
+        verdict = without_proof(part_counts(rule, parts), spec, [_why_unproven(parts)])
         return MadeRule(rule, data, verdict=verdict, notes=found.notes)
 
+    proof = proof.scored_in(rule.columns)
     scores = ranking(formula, proof.columns)
-    curve, effects = Curve.of(scores, proof.labels), design_effects(proof, scores, spec)
+    if proof.part is not None:
+        rows = np.flatnonzero(one_row_each(proof, scores))
+        proof, scores = proof.take(rows), scores[rows]
+    curve, effects = Curve.on(proof, scores), design_effects(proof, scores, spec)
     lost = round(rejected_unscored(rule, data) * proof.n_ok / max(data.n_ok, 1))
     goals = [_tightened(goal, proof, level, effects, 0 if review else lost) for goal in goals]
     rule = (

@@ -12,10 +12,13 @@ from blend.analysis.result import Result
 from blend.analysis.shift import shifts
 from blend.arrays import Floats, Mask
 from blend.data.dataset import Categories, Dataset, Finding
+from blend.errors import InputError
+from blend.reading.row_sets import judged_by
 from blend.roc import binomial
 from blend.roc.confusion import Confusion
-from blend.rules.formulas import direction
+from blend.rules.formulas import direction, text_values
 from blend.rules.rule import Rule, Spec
+from blend.signoff.counted import one_row_each, whole_parts
 from blend.signoff.design_effect import design_effects
 from blend.signoff.verdict import Verdict
 from blend.text import Message
@@ -29,6 +32,25 @@ def counts_of(rule: Rule, scores: Floats, ng: Mask) -> Confusion:
     return Confusion.of(codes > np.where(ng, 0, 1), ng)
 
 
+def part_counts(rule: Rule, data: Dataset) -> Confusion:
+    """With each physical part counted once."""
+    scores = rule.formula.score(data.columns)
+    rows = one_row_each(data, scores)
+    return counts_of(rule, scores[rows], data.labels[rows])
+
+
+def check_texts(rule: Rule, data: Dataset) -> None:
+    """Spelt another way, every part would fall under "other" and still get a verdict."""
+    for name, known in rule.texts.items():
+        if (
+            known
+            and name in data.columns
+            and len(found := text_values(data.columns[name]).remove_unused_categories().categories)
+            and not found.isin(known).any()
+        ):
+            raise InputError("rule.other_texts", column=name, found=found[:4], known=known[:4])
+
+
 @dataclass(frozen=True, eq=False)
 class Applied(Result):
     rule: Rule
@@ -40,11 +62,11 @@ class Applied(Result):
     def table(self) -> pd.DataFrame:
         name = "id" if self.data.id_name in ("score", "verdict") else self.data.id_name
         verdicts = self.rule.verdicts(self.scores)
-        table = pd.DataFrame({name: self.data.ids, "score": self.scores, "verdict": verdicts})
+        lead = {name: self.data.ids, "score": self.scores, "verdict": verdicts}
         if direction(self.rule.formula) < 0:
             # `score` is the rule's, as in its exports, so the model's own goes beside it.
-            table["model_score"] = -self.scores + 0.0
-        return table
+            lead["model_score"] = -self.scores + 0.0
+        return self.data.listed(None, lead)
 
     def summary(self) -> dict[str, Any]:
         counts = pd.Series(self.rule.verdicts(self.scores)).value_counts(sort=False)
@@ -57,6 +79,7 @@ class Applied(Result):
 
 def apply(rule: Rule, data: Dataset) -> Applied:
     whole = data if data.whole is None else data.whole
+    check_texts(rule, whole)
     scores = rule.formula.score(whole.columns)
     findings = shifts(rule, data)
     if unscored := int(np.isnan(scores).sum()):
@@ -96,25 +119,43 @@ class Verification(Result):
         everything = pd.Categorical.from_codes(
             np.zeros(len(data), np.int8), pd.Index(["all parts"])
         )
-        escape = ("escape", data.labels, np.asarray(verdicts == "OK"), spec.max_escape)
-        overkill = ("overkill", ~data.labels, np.asarray(verdicts == "NG"), spec.max_overkill)
+        escape = (
+            "escape",
+            data.labels,
+            np.asarray(verdicts == "OK"),
+            spec.max_escape,
+            data.effects[0],
+        )
+        overkill = (
+            "overkill",
+            ~data.labels,
+            np.asarray(verdicts == "NG"),
+            spec.max_overkill,
+            data.effects[1],
+        )
         cuts = [("total", everything, escape), ("total", everything, overkill)]
         for role, keys in sorted(data.described, key=lambda pair: not pair[0].ng_only):
             kinds = [escape] if role.ng_only else [escape, overkill]
-            cuts += [(role.noun, keys, kind) for kind in kinds]
+            cuts += [(role.noun, keys, kind) for kind in kinds if role.in_breakdown]
         tables = [_rates(by, keys, *kind) for by, keys, kind in cuts]
         return pd.concat(tables, ignore_index=True)
 
 
 def _rates(
-    by: str, keys: Categories, kind: str, members: Mask, wrong: Mask, limit: float | None
+    by: str,
+    keys: Categories,
+    kind: str,
+    members: Mask,
+    wrong: Mask,
+    limit: float | None,
+    effect: float,
 ) -> pd.DataFrame:
     names = np.array(["(none)", *map(str, keys.categories)], object)
     codes = keys.codes.astype(np.int64) + 1
     total = np.bincount(codes[members], minlength=len(names))
     count = np.bincount(codes[members & wrong], minlength=len(names))[total > 0]
     names, total = names[total > 0], total[total > 0]
-    low, high = binomial.intervals(count, total)
+    low, high = binomial.intervals(count, total, effect=effect)
     rate, most = count / total, np.inf if limit is None else limit
     over = np.select(
         [low > most, rate > most],
@@ -150,9 +191,10 @@ def own_verdict(rule: Rule) -> Verdict | None:
 
 def rejected_unscored(rule: Rule, data: Dataset) -> int:
     """Analysis leaves out the OK parts without a score, but on the line they are overkill."""
-    if data.whole is None or data.unscored_ok is None or rule.unscored != "NG":
+    if data.whole is None or rule.unscored != "NG":
         return 0
-    return int(np.isnan(rule.formula.score(data.whole.take(data.unscored_ok).columns)).sum())
+    parts = data.with_unscored()
+    return int(np.count_nonzero(np.isnan(rule.formula.score(parts.columns)) & ~parts.labels))
 
 
 def without_proof(counts: Confusion, spec: Spec, basis: Sequence[Message]) -> Verdict:
@@ -173,13 +215,14 @@ def verify(
     rule: Rule, data: Dataset, spec: Spec | None = None, *, own: bool = False
 ) -> Verification:
     """With `own`, the rule's own data brings back the verdict that it was made with."""
-    spec = spec or rule.spec or Spec()
+    spec, data = spec or rule.spec or Spec(), judged_by(data, rule.columns)
+    check_texts(rule, data)
     scores = rule.formula.score(data.columns)
     counts = counts_of(rule, scores, data.labels)
     made_with = own_verdict(rule) if spec == rule.spec else None
     if own and made_with is not None and origin.is_origin(rule.origin, data, rule.columns):
         verdict = made_with
-    elif (new := ~origin.seen(rule.origin, data, rule.columns)).any():
+    elif (new := ~whole_parts(data, origin.seen(rule.origin, data, rule.columns))).any():
         verdict = _on_new_parts(rule, data, scores, new, spec)
     else:
         basis = [Message("basis.own_parts")]
@@ -187,7 +230,7 @@ def verify(
             basis.append(Message("basis.stands", status=Message(f"status.{made_with.status}")))
         elif rule.proof is None and rule.spec is not None:
             basis.append(Message("basis.none_set_aside"))
-        verdict = without_proof(counts, spec, basis)
+        verdict = without_proof(part_counts(rule, data), spec, basis)
     result = Verification(rule, data, scores, counts, verdict, ())
     return replace(result, findings=(*_over_limit(result), *shifts(rule, data)))
 
@@ -195,12 +238,14 @@ def verify(
 def _on_new_parts(rule: Rule, data: Dataset, scores: Floats, new: Mask, spec: Spec) -> Verdict:
     once = origin.first_copies(data)
     rows, unscored = np.flatnonzero(new & once), rejected_unscored(rule, data)
+    if data.part is not None:
+        rows = rows[one_row_each(data.take(rows), scores[rows])]
     parts = data if len(rows) == len(data) else data.take(rows)
     counts = counts_of(rule, scores[rows], parts.labels) + Confusion(fp=unscored)
     basis = [Message("basis.new_parts", n_ng=counts.n_ng, n_ok=counts.n_ok)]
     if not new.all():
         basis.append(Message("basis.some_old", n=np.count_nonzero(~new)))
-    if not once.all():
+    if data.part is not None or not once.all():
         basis.append(Message("basis.repeats"))
     if unscored:
         basis.append(Message("basis.unscored", n=unscored))

@@ -11,6 +11,7 @@ from blend.reading.form import Form
 from blend.roc.confusion import Confusion
 from blend.roc.curve import Curve
 from blend.rules.export import TARGETS
+from blend.rules.how_read import how_read
 from blend.signoff.making import MadeRule
 from blend.signoff.verdict import Verdict
 from blend.signoff.verify import Applied, Verification
@@ -18,5 +19,5 @@ from blend.signoff.verify import Applied, Verification
 __all__ = [
     "TARGETS", "Applied", "Catches", "Comparison", "Confusion", "Curve", "Evaluation", "Form",
     "Frontier", "Grid", "Losses", "MadeRule", "Result", "Row", "Search", "TwoStages", "Verdict",
-    "Verification",
+    "Verification", "how_read",
 ]  # fmt: skip

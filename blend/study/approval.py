@@ -145,7 +145,8 @@ def proved(study: Study, progress: Progress = quiet) -> Study:
 
 def layout(rule: Rule, study: Study | None = None) -> Layout:
     features = tuple(name for name in rule.columns if name in rule.features)
-    return Layout(_reading(rule, study), tuple(rule.models), features, tuple(rule.lower_is_ng))
+    models, lower = tuple(rule.models), tuple(rule.lower_is_ng)
+    return Layout(_reading(rule, study), models, features, lower, tuple(rule.texts))
 
 
 def _reading(rule: Rule, study: Study | None) -> Reading | None:
@@ -155,7 +156,7 @@ def _reading(rule: Rule, study: Study | None) -> Reading | None:
     if rule.reading is None:
         return own
     said = study.main.options
-    stated = said.label or said.ng or said.ng_if_name_contains
+    stated = said.label or said.ng or said.ok or said.by_name
     corrected = (
         stated and {*rule.columns} <= {*study.data.columns} and own.truth != rule.reading.truth
     )
@@ -261,7 +262,7 @@ def _curve(study: Study, rule: Rule, data: Dataset) -> Curve:
     return study.cached(
         "rule's curve",
         (formula, data),
-        lambda: Curve.of(ranking(formula, data.columns), data.labels),
+        lambda: Curve.on(data, ranking(formula, data.columns)),
     )
 
 

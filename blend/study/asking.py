@@ -40,7 +40,19 @@ def goal_of(given: Goals) -> Goal | None:
         goals.append(Goal(kind, line=given.get("line") if kind == "cost" else None))
     if len(goals) > 1:
         raise InputError("goal.two", first=goals[0].name, second=goals[1].name)
+    if not goals and given.get("line") is not None:
+        return Goal("cost", line=given["line"])
     return goals[0] if goals else None
+
+
+def idle(given: Goals) -> list[str]:
+    """What was said, and that the goal has no use for."""
+    limited = given.get("max_escape") is not None or given.get("max_overkill") is not None
+    other = limited or given.get("threshold") is not None or given.get("goal") in ("youden", "f1")
+    return [
+        *(["confidence"] if given.get("confidence") is not None and not limited else []),
+        *(["defect_rate", "escape_cost", "overkill_cost"] if given.get("line") and other else []),
+    ]
 
 
 def spec_of(given: Limits, stored: Spec | None = None) -> Spec:

@@ -26,6 +26,7 @@ class Layout:
     scores: tuple[str, ...]
     features: tuple[str, ...]
     lower_is_ng: tuple[str, ...]
+    texts: tuple[str, ...]
 
     def imposed_on(self, options: Options) -> Options:
         return replace(
@@ -34,6 +35,7 @@ class Layout:
             scores=self.scores,
             features=self.features,
             lower_is_ng=self.lower_is_ng,
+            texts=self.texts,
             ignored=(),
         )
 

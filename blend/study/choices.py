@@ -8,16 +8,17 @@ import msgspec
 from blend.analysis.comparing import AUTO
 from blend.methods.registry import METHODS, method
 from blend.methods.settings import MAX_STEPS, Aim, Axis, Learner, Settings, Stages
-from blend.reading.options import NONE, Options, Question
+from blend.reading.options import NONE, Answer, Options, Question
 from blend.reading.source import File, Holds, Source
 from blend.roc.goals import Goal, Line
 from blend.rules.formulas import Formula
 from blend.rules.rule import Origin, Rule, Spec
 
 __all__ = [
-    "AUTO", "MAX_STEPS", "METHODS", "NONE", "Aim", "Axis", "BlendEdit", "Choices", "Edits", "File",
-    "Glimpse", "Goal", "Holds", "KeptRule", "Learner", "Line", "Move", "Options", "Proven",
-    "Question", "Recipe", "Rule", "Settings", "Source", "Spec", "Stages", "Stored", "read_by",
+    "AUTO", "MAX_STEPS", "METHODS", "NONE", "Aim", "Answer", "Axis", "BlendEdit", "Choices",
+    "Edits", "File", "Glimpse", "Goal", "Holds", "KeptRule", "Learner", "Line", "Move",
+    "Options", "Proven", "Question", "Recipe", "Rule", "Settings", "Source", "Spec", "Stages",
+    "Stored", "read_by",
 ]  # fmt: skip
 
 

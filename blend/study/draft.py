@@ -98,8 +98,7 @@ def scores_of(study: Study, formula: Formula) -> Floats:
 
 
 def curve_of(study: Study, formula: Formula) -> Curve:
-    labels = study.data.labels
-    return study.cached("curve", formula, lambda: Curve.of(scores_of(study, formula), labels))
+    return study.cached("curve", formula, lambda: Curve.on(study.data, scores_of(study, formula)))
 
 
 def by_hand() -> str:

@@ -96,4 +96,7 @@ def with_direction(study: Study, model: str, *, lower: bool) -> Study:
         return study
     turned = data.lower_is_ng ^ {model}
     options = replace(main.options, lower_is_ng=tuple(sorted(turned)))
+    if model in data.lower_is_ng and model not in main.options.lower_is_ng:
+        # Blend turned this model itself, and would do so again unless the scores are named.
+        options = replace(options, scores=tuple(data.models))
     return study.with_main(replace(main, data=replace(data, lower_is_ng=turned), options=options))

@@ -34,7 +34,7 @@ def draft(study: Study) -> Draft:
     if own is None:
         threshold, goal = curves(study)[name].threshold(study.goal), study.goal.name
     else:
-        threshold, goal = study.data.sign(name) * own + 0.0, by_hand()
+        threshold, goal = curves(study)[name].lifted(study.data.sign(name) * own + 0.0), by_hand()
     formula = evaluate.alone(study.data, name)
     return Draft(study, "single", Settings(model=name), formula, threshold, goal, own is not None)
 

@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from blend.data.as_read import Reading
 from blend.data.dataset import Column, Dataset, Finding
+from blend.data.extras import Extras
 from blend.study.choices import Stored
 from blend.text import Message, on_page
 
@@ -31,17 +32,21 @@ class _Note(Stored, frozen=True):
 class StoredParts(Stored, frozen=True):
     name: str
     table: str
-    """An Arrow file: the ids, the labels if there are any, then scores, features and roles."""
+    """An Arrow file: the ids, the labels if there are any, scores, features, roles and extras."""
     labelled: bool
     scores: tuple[str, ...]
     features: tuple[str, ...]
     roles: tuple[str, ...]
+    extras: tuple[str, ...]
     lower_is_ng: tuple[str, ...]
     id_name: str
     notes: tuple[_Note, ...]
     left_out: str | None
+    """An Arrow file with the columns that `left_out_columns` names."""
+    left_out_columns: tuple[str, ...]
+    silent: tuple[int, ...] | None
     whole: "StoredParts | None"
-    unscored_ok: tuple[int, ...] | None
+    whole_labels: bytes | None
     arguments: tuple[str, ...]
     reading: Reading | None
 
@@ -57,22 +62,25 @@ def stored(data: Dataset, members: Members) -> StoredParts:
     ]
     left_out = None
     if (listed := data.left_out) is not None:
-        left_out = members.add(listed, lambda: _arrow([listed["part"], listed["reason"]]))
+        left_out = members.add(listed, lambda: _arrow([listed[name] for name in listed]))
     return StoredParts(
         name=data.name,
-        table=members.add(data, lambda: _arrow(columns)),
+        table=members.add(data, lambda: _arrow([*columns, *data.extras.arrays().values()])),
         labelled=data.ng is not None,
         scores=tuple(data.scores),
         features=tuple(data.features),
         roles=tuple(data.roles),
+        extras=tuple(data.extras.cells),
         lower_is_ng=tuple(sorted(data.lower_is_ng)),
         id_name=data.id_name,
         notes=tuple(
             _Note(n.code, n.column, _as_typed(n.message), _plain(n.message)) for n in data.notes
         ),
         left_out=left_out,
+        left_out_columns=() if listed is None else tuple(listed.columns),
+        silent=None if data.silent is None else tuple(np.flatnonzero(data.silent).tolist()),
         whole=None if data.whole is None else stored(data.whole, members),
-        unscored_ok=None if data.unscored_ok is None else tuple(data.unscored_ok.tolist()),
+        whole_labels=None if data.whole_labels is None else data.whole_labels.tobytes(),
         arguments=data.arguments,
         reading=data.reading,
     )
@@ -83,7 +91,8 @@ def restored(parts: StoredParts, fetch: Fetch, *, gaps: bool = False) -> Dataset
     ids, *rest = _columns(fetch(parts.table))
     ng = rest.pop(0).to_numpy() if parts.labelled else None
     names = (*parts.scores, *parts.features, *parts.roles)
-    values = [_values(column) for _, column in zip(names, rest, strict=True)]
+    values = [_values(column) for _, column in zip(names, rest[: len(names)], strict=True)]
+    extras = dict(zip(parts.extras, rest[len(names) :], strict=True))
     scores, features, roles = (
         {name: values.pop(0) for name in kind}
         for kind in (parts.scores, parts.features, parts.roles)
@@ -91,20 +100,23 @@ def restored(parts: StoredParts, fetch: Fetch, *, gaps: bool = False) -> Dataset
     numbers = {name: v for name, v in scores.items() if isinstance(v, np.ndarray)}
     levels = {name: v for name, v in roles.items() if isinstance(v, pd.Categorical)}
     whole = restored(parts.whole, fetch, gaps=True) if parts.whole else None
+    labels = None if parts.whole_labels is None else np.frombuffer(parts.whole_labels, np.int8)
     sound = (
         (ng is None or ng.dtype == np.bool_)
         and (len(numbers), len(levels)) == (len(parts.scores), len(parts.roles))
         and (gaps or all(np.isfinite(v).all() for v in numbers.values()))
         and {*parts.lower_is_ng} <= {*parts.scores}
-        and all(whole is not None and 0 <= row < len(whole) for row in parts.unscored_ok or ())
+        and (labels is None or (whole is not None and len(labels) == len(whole)))
+        and all(0 <= row < len(ids) for row in parts.silent or ())
         and bool(parts.arguments)
     )
     if not sound:
         raise ValueError(parts.table)
     left_out = None
     if parts.left_out is not None:
-        part, reason = _columns(fetch(parts.left_out))
-        left_out = pd.DataFrame({"part": _ids(part), "reason": _values(reason)})
+        part, *others = _columns(fetch(parts.left_out))
+        listed = [_ids(part), *map(_listed, others)]
+        left_out = pd.DataFrame(dict(zip(parts.left_out_columns, listed, strict=True)))
     return Dataset(
         name=parts.name,
         ids=_ids(ids),
@@ -117,7 +129,9 @@ def restored(parts: StoredParts, fetch: Fetch, *, gaps: bool = False) -> Dataset
         notes=tuple(Finding(note.code, _message(note), note.column) for note in parts.notes),
         left_out=left_out,
         whole=whole,
-        unscored_ok=None if parts.unscored_ok is None else np.array(parts.unscored_ok, np.int64),
+        whole_labels=labels,
+        extras=Extras(extras),
+        silent=None if parts.silent is None else np.isin(np.arange(len(ids)), parts.silent),
         arguments=parts.arguments,
         reading=parts.reading,
     )
@@ -125,7 +139,8 @@ def restored(parts: StoredParts, fetch: Fetch, *, gaps: bool = False) -> Dataset
 
 def _arrow(columns: list[Any]) -> bytes:
     table = pa.table(
-        [pa.array(column) for column in columns], [str(n) for n in range(len(columns))]
+        [c if isinstance(c, pa.ChunkedArray) else pa.array(c) for c in columns],
+        [str(n) for n in range(len(columns))],
     )
     sink = pa.BufferOutputStream()
     with pa.ipc.new_file(sink, table.schema) as writer:
@@ -160,6 +175,11 @@ def _values(column: pa.ChunkedArray) -> Column:
     return pd.Categorical.from_codes(
         coded.indices.fill_null(-1).to_numpy(), _text(coded.dictionary)
     )
+
+
+def _listed(column: pa.ChunkedArray) -> Any:
+    coded = pa.types.is_dictionary(column.type)
+    return _values(column) if coded else pd.arrays.ArrowExtensionArray(column)
 
 
 def _as_typed(message: Message) -> str:

@@ -95,7 +95,9 @@ class Study:
     def layout(self) -> Layout:
         data = self.data
         lower = tuple(sorted(data.lower_is_ng))
-        return Layout(data.reading, tuple(data.models), tuple(data.features), lower)
+        return Layout(
+            data.reading, tuple(data.models), tuple(data.features), lower, tuple(data.texts)
+        )
 
     @property
     def test_batch(self) -> Batch | None:

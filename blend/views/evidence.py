@@ -11,7 +11,7 @@ from blend.roc import binomial
 from blend.roc.confusion import Confusion
 from blend.roc.curve import Curve
 from blend.roc.goals import Goal, Line
-from blend.signoff.verify import Verification
+from blend.signoff.verify import Verification, part_counts
 from blend.text import text
 from blend.views import sentences
 from blend.views.curves import span, thinned
@@ -178,7 +178,7 @@ def best_counts(result: Verification) -> tuple[Confusion, str]:
     escape, overkill = result.verdict.escape, result.verdict.overkill
     if not (escape.total and overkill.total):
         return (
-            result.counts,
+            part_counts(result.rule, result.data),
             text("line.from_own"),
         )
     counts = Confusion(

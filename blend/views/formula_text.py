@@ -3,6 +3,7 @@
 import re
 
 from blend.rules.formulas import Formula, Gate, Margins, Term, Trees, columns_of, direction
+from blend.rules.how_read import how_read
 from blend.rules.rule import Rule
 from blend.text import text
 from blend.text.figures import exact
@@ -77,6 +78,10 @@ def comparison(name: str, own: float, sign: float) -> str:
 
 
 def rule(found: Rule) -> str:
+    return text("between.sentences").join([_decision(found), *map(str, how_read(found))])
+
+
+def _decision(found: Rule) -> str:
     ng = condition(found.formula, found.threshold)
     if found.review_from is None:
         return text("formula.rule", ng=ng)

@@ -40,7 +40,8 @@ def positions(curve: Curve) -> Floats:
     step = 10.0 ** np.floor(np.log10((high / 2 - low / 2) / 20))
     glide = [float(f"{k * step:.14g}") for k in range(int(low // step) + 1, int(high // step) + 1)]
     ends = [curve.just_under(-np.inf), curve.just_under(np.inf)]
-    return np.unique([*inner, *glide, *ends])
+    found = np.unique([*inner, *glide, *ends])
+    return found[found > curve.floor]
 
 
 def _first_distinct(ordered: Floats) -> Floats:
@@ -52,9 +53,12 @@ def counts_at(curve: Curve, thresholds: Floats, settled: Confusion) -> dict[str,
     tp, fp = tp + settled.tp, fp + settled.fp
     table: dict[str, Any] = {"t": thresholds, "tp": tp, "fp": fp}
     n_ng, n_ok = curve.n_ng + settled.n_ng, curve.n_ok + settled.n_ok
-    for name, wrong, total in (("escape", n_ng - tp, n_ng), ("overkill", fp, n_ok)):
+    kinds = (("escape", n_ng - tp, n_ng), ("overkill", fp, n_ok))
+    for (name, wrong, total), effect in zip(kinds, curve.effects, strict=True):
         distinct, which = np.unique(wrong, return_inverse=True)
-        table[name] = np.column_stack(binomial.intervals(distinct, total)).round(9)[which]
+        table[name] = np.column_stack(binomial.intervals(distinct, total, effect=effect)).round(9)[
+            which
+        ]
     return table
 
 

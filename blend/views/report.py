@@ -49,7 +49,7 @@ def report(result: Verification, line: Line | None = None, command: str | None =
     from plotly.offline import get_plotlyjs
 
     rule, data, spec = result.rule, result.data, result.verdict.spec
-    curve = Curve.of(ranking(rule.formula, data.columns), data.labels)
+    curve = Curve.on(data, ranking(rule.formula, data.columns))
     table = result.table()
     thresholds = np.unique([rule.passes_below, rule.threshold]).tolist()
     sign, score = direction(rule.formula), text("chart.score")

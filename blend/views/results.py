@@ -43,7 +43,7 @@ def _figure(result: Result) -> Figure:
         case TwoStages():
             return stage_figures.flow(result)
         case MadeRule(rule=rule, data=data) | Verification(rule=rule, data=data):
-            curve = Curve.of(ranking(rule.formula, data.columns), data.labels)
+            curve = Curve.on(data, ranking(rule.formula, data.columns))
             lines = np.unique([rule.passes_below, rule.threshold]).tolist()
             return curves.histogram(curve, text("chart.score"), lines, direction(rule.formula))
         case Catches():

@@ -31,6 +31,9 @@ def parts(data: Dataset) -> str:
         else text("parts.labelled", n_ok=data.n_ok, n_ng=data.n_ng),
         text("parts.models", n=len(data.models)),
     ]
+    if data.part is not None and data.ng is not None:
+        ng, ok = data.physical
+        counts[0] = text("parts.rows", n_ok=data.n_ok, n_ng=data.n_ng, ok=ok, ng=ng)
     if data.features:
         counts.append(text("parts.features", n=len(data.features)))
     return text("between.plain").join(counts)
@@ -59,9 +62,9 @@ def rates(counts: Confusion) -> str:
     return text("outcome.rates", escapes=counts.escape_rate, overkill=counts.overkill_rate)
 
 
-def seen_not_shown(counts: Confusion, limit: float) -> str:
+def seen_not_shown(counts: Confusion, limit: float, effect: float) -> str:
     """Keeps what a sample showed apart from what it proves."""
-    bound = binomial.upper_bound(counts.fn, counts.n_ng, 0.95)
+    bound = binomial.upper_bound(counts.fn / effect, counts.n_ng / effect, 0.95)
     needed = binomial.more_needed(0, 0, limit, 0.95)
     return joined(
         text("outcome.seen", rate=counts.escape_rate, bound=bound),

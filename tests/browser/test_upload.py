@@ -53,3 +53,26 @@ def test_a_filter_and_pasted_cells(visit, shared):
     tab.page.get_by_label("Cells copied from a spreadsheet").fill("判定\tx\n良品\t0,1\n不良品\t0,9")
     tab.press("Read these cells")
     assert "NG is '不良品'" in tab.text()
+
+
+def choose(tab, answer):
+    tab.page.get_by_role("button", name="Choose", exact=True).nth(answer).click()
+    tab.idle()
+
+
+def test_each_answer_shows_what_it_gives_and_reaches_the_rule(visit, shared):
+    files = (shared / f"cases/detections_{name}.csv" for name in ("boxes", "truth"))
+    tab = visit("data").upload(*files)
+    assert "views of one part" in tab.text() and "--rows" not in tab.text()
+    choose(tab, 0)
+    assert "This gives 12 OK and 8 NG parts, 1 model; AUC 0.906." in tab.text()
+    choose(tab, 0)
+    assert "Choose\n" not in tab.text() and "12 OK and 8 NG" in tab.text()
+    assert "A part with no row passes" in tab.go("Sign off").text()
+
+
+def test_rows_of_one_part_are_usable_while_the_question_is_open(visit, shared):
+    tab = visit("data").upload(shared / "cases/views.csv")
+    assert "rows of 40 OK and 20 NG parts" in tab.go("Threshold").text()
+    choose(tab.go("Data"), 0)
+    assert "40 OK and 20 NG parts" in tab.text() and "rows of 40" not in tab.text()

@@ -9,9 +9,11 @@ from itertools import pairwise
 
 from xlsxwriter.utility import xl_col_to_name
 
+from blend.data import words
 from blend.errors import InputError
-from blend.rules.export.steps import Steps, check_finite
-from blend.rules.formulas import Formula, Tree
+from blend.rules.export.steps import GAPS, SAYS_NG, SAYS_OK, Steps, check_finite
+from blend.rules.formulas import Tree
+from blend.rules.rule import Rule
 
 # Filled in for each row, and once it is known where the pasted table lies.
 ROW, PASTED = "<row>", "<pasted>"
@@ -36,8 +38,8 @@ _FUNCTIONS = {
 
 
 class Cells(Steps):
-    def __init__(self, formula: Formula) -> None:
-        super().__init__(formula)
+    def __init__(self, rule: Rule) -> None:
+        super().__init__(rule)
         self.columns: list[tuple[str, str]] = []
         self.constants: list[tuple[str, float | str]] = []
         self._shared: dict[float | str, str] = {}
@@ -54,11 +56,26 @@ class Cells(Steps):
         return f"${xl_col_to_name(FIRST_STEP + len(self.columns) - 1)}{ROW}"
 
     def read(self, place: int) -> str:
-        cell = f"INDEX({PASTED},1,{xl_col_to_name(FIRST_STEP + place)}${PLACE_ROW})"
-        value = (
-            f'{cell}&""' if self.inputs[place].is_text else f"IF(ISNUMBER({cell}),{cell},#VALUE!)"
-        )
-        return self.let(self.inputs[place].column, f'IF({cell}&""="",NA(),{value})')
+        each, heading = self.inputs[place], f"{xl_col_to_name(FIRST_STEP + place)}${PLACE_ROW}"
+        cell = f"INDEX({PASTED},1,{heading})"
+        plain = f'{cell}&""'
+        for space in words.SPACES.strip(" "):
+            plain = f'SUBSTITUTE({plain},{self.text(space)}," ")'
+        plain = f"TRIM({plain})"
+        if each.is_text:
+            plain = self.let(f"{each.column} as text", plain)
+            lowered = f"IF({self._among(plain, ['true', 'false'])},LOWER({plain}),{plain})"
+            return self.let(each.column, f'IF({plain}="",NA(),{lowered})')
+        word = f"IF({self._among(plain, ['', *GAPS])},NA(),#VALUE!)"
+        if each.column in self.verdicts:
+            word = f"IF({self._among(plain, SAYS_NG)},1,IF({self._among(plain, SAYS_OK)},0,NA()))"
+        # An error in the cell is a gap, but a heading that is missing must stay an error.
+        other = f"IF(ISERROR({heading}),#VALUE!,IF(ISERROR({cell}),NA(),{word}))"
+        return self.let(each.column, f"IF(ISNUMBER({cell}),{cell},{other})")
+
+    def _among(self, value: str, texts: Sequence[str]) -> str:
+        listed = self.text(f"|{'|'.join(texts)}|")
+        return f'ISNUMBER(FIND("|"&LOWER({value})&"|",{listed}))'
 
     def literal(self, value: float) -> str:
         # A number in a formula is cut to 15 digits; a number in a cell is not.

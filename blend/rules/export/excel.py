@@ -22,6 +22,7 @@ from blend.rules.export.cells import (
 )
 from blend.rules.export.steps import facts_of
 from blend.rules.export.vectors import TOLERANCE, Value, vectors_of
+from blend.rules.how_read import how_read
 from blend.rules.rule import Rule
 
 _MAX_COLUMNS = 16_384
@@ -48,7 +49,7 @@ def workbook(rule: Rule) -> bytes:
     with xlsxwriter.Workbook(content, {"in_memory": True}) as book:
         # A fixed date makes the same rule give the same file.
         book.set_properties({"created": datetime(2000, 1, 1)})
-        _parts_sheet(book, layout)
+        _parts_sheet(book, rule, layout)
         _checks_sheet(book, rule, layout)
         _rule_sheet(book, rule, layout)
     return content.getvalue()
@@ -58,7 +59,7 @@ class _Layout:
     """Verdict, score, the steps, and then the pasted table, where a wide paste harms nothing."""
 
     def __init__(self, rule: Rule) -> None:
-        self.cells = cells = Cells(rule.formula)
+        self.cells = cells = Cells(rule)
         verdict = '"OK"'
         for name, start in (("REVIEW", rule.review_from), ("NG", rule.threshold)):
             if start is not None:
@@ -118,7 +119,7 @@ def _judging_sheet(book: Any, name: str, layout: _Layout, rows: int, last: int) 
         sheet.set_column(column, column, 14, as_text if each.is_text else None)
         _put(sheet, HEADING_ROW, column, each.column)
         # MATCH would ignore case and take * and ? for wildcards.
-        found = f"EXACT({headings},{layout.names[place]})"
+        found = f"EXACT(TRIM({headings}),TRIM({layout.names[place]}))"
         where = f"SUM({found}*COLUMN({headings}))-COLUMN({headings.split(':')[0]})+1"
         formula = f"IF(SUM({found}*1)=1,{where},#VALUE!)"
         cell = PLACE_ROW - 1, FIRST_STEP + place
@@ -129,7 +130,7 @@ def _judging_sheet(book: Any, name: str, layout: _Layout, rows: int, last: int) 
     return sheet
 
 
-def _parts_sheet(book: Any, layout: _Layout) -> None:
+def _parts_sheet(book: Any, rule: Rule, layout: _Layout) -> None:
     sheet = _judging_sheet(book, "Parts", layout, layout.rows, layout.last)
     corner, end = xl_col_to_name(layout.pasted), HEADING_ROW + layout.rows
     _put(
@@ -137,7 +138,8 @@ def _parts_sheet(book: Any, layout: _Layout) -> None:
         1,
         0,
         f"Paste your table, with its headings, at {corner}{HEADING_ROW}. The order of its columns "
-        f"is free. For over {layout.rows:,} parts, fill the formulas of row {end} down.",
+        f"is free. For over {layout.rows:,} parts, fill the formulas of row {end} down."
+        + (" First see 'Rows and columns' on the Rule sheet." if any(how_read(rule)) else ""),
     )
     _calculate(sheet, 2, 0, "Checks!$A$2")
     count = len(layout.names)

@@ -7,10 +7,12 @@ from dataclasses import dataclass
 
 import jinja2
 
+from blend.data import words
+from blend.data.as_read import Reading
 from blend.rules.export import quoting
-from blend.rules.export.steps import Steps, facts_of
+from blend.rules.export.steps import GAPS, SAYS_NG, SAYS_OK, Steps, facts_of
 from blend.rules.export.vectors import TOLERANCE, Value, vectors_of
-from blend.rules.formulas import Formula, Tree
+from blend.rules.formulas import Tree
 from blend.rules.rule import Rule
 
 
@@ -23,6 +25,8 @@ class _Language:
     read: str
     let: str
     array: str
+    reads_words: bool = False
+    """Whether a number may be given as it stands in a file."""
 
 
 _LANGUAGES = {
@@ -31,9 +35,10 @@ _LANGUAGES = {
         nan="math.nan",
         infinity="math.inf",
         null="None",
-        read="{name} = {kind}(part.get({column}))",
+        read="{name} = {kind}(cell(part, {column}))",
         let="{} = {}",
         array="{} = [{}]",
+        reads_words=True,
     ),
     "c": _Language(
         string=quoting.c_string,
@@ -57,8 +62,8 @@ _LANGUAGES = {
 
 
 class _Code(Steps):
-    def __init__(self, formula: Formula, language: _Language) -> None:
-        super().__init__(formula)
+    def __init__(self, rule: Rule, language: _Language) -> None:
+        super().__init__(rule)
         self.language = language
         self.numbers = [each.column for each in self.inputs if not each.is_text]
         self.texts = [each.column for each in self.inputs if each.is_text]
@@ -74,6 +79,8 @@ class _Code(Steps):
         each = self.inputs[place]
         name, kind = quoting.variable(place, each.column), "text" if each.is_text else "number"
         self.called.add(kind)
+        if each.column in self.verdicts and self.language.reads_words:
+            kind = "from_verdict"
         line = self.language.read
         self.lines.append(
             line.format(
@@ -145,7 +152,7 @@ def _wrapped(values: Iterable[str]) -> list[str]:
 
 
 def source(rule: Rule, target: str) -> bytes:
-    code = _Code(rule.formula, _LANGUAGES[target])
+    code = _Code(rule, _LANGUAGES[target])
     score = code.score()
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader("blend.rules.export"),
@@ -154,7 +161,11 @@ def source(rule: Rule, target: str) -> bytes:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    templates.filters.update(comment=quoting.comment, literal=code.literal)
+    templates.filters.update(
+        comment=quoting.comment,
+        literal=code.literal,
+        wrapped=lambda values: _wrapped(map(code.literal, values)),
+    )
     text = templates.get_template(f"{target}.jinja").render(
         code=code,
         score=score,
@@ -164,5 +175,11 @@ def source(rule: Rule, target: str) -> bytes:
         facts=facts_of(rule),
         vectors=vectors_of(rule),
         tolerance=TOLERANCE,
+        rule=rule,
+        reading=rule.reading or Reading(),
+        spaces=words.SPACES,
+        gaps=GAPS,
+        says_ok=SAYS_OK,
+        says_ng=SAYS_NG,
     )
     return text.encode()

@@ -5,13 +5,20 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from blend.data import words
+from blend.data.dataset import plain_text
 from blend.errors import InputError
 from blend.rules.formulas import STAGE_ONE, Formula, Gate, Margins, Sum, Term, Tree
+from blend.rules.how_read import how_read
 from blend.rules.rule import Rule
 from blend.version import __version__
 
 # Compilers recurse over a chain of additions, and a cell's formula has a longest length.
 _ADDED_AT_ONCE = 8
+
+GAPS = sorted(words.MISSING - {""})
+SAYS_OK = sorted(words.OK | words.NO)
+SAYS_NG = sorted(words.NG | words.YES)
 
 
 @dataclass(frozen=True)
@@ -33,6 +40,8 @@ def facts_of(rule: Rule) -> dict[str, str]:
     facts = {"Method": rule.method, "Goal": rule.goal}
     if origin := rule.origin:
         facts["Made on"] = f"{origin.name} ({origin.n_ok} OK and {origin.n_ng} NG parts)"
+    if said := " ".join(map(str, how_read(rule))):
+        facts["Rows and columns"] = said
     return {**facts, "Seal": rule.seal, "Exported by": f"Blend {__version__}"}
 
 
@@ -44,9 +53,10 @@ def check_finite(value: float) -> None:
 class Steps(ABC):
     """Decides what is computed. A subclass spells it; + - * / read alike in every target."""
 
-    def __init__(self, formula: Formula) -> None:
-        self.inputs = inputs_of(formula)
-        self._formula = formula
+    def __init__(self, rule: Rule) -> None:
+        self.inputs = inputs_of(rule.formula)
+        self.verdicts = rule.reading.verdicts if rule.reading else ()
+        self._formula = rule.formula
 
     @abstractmethod
     def let(self, name: str, expression: str) -> str:
@@ -120,7 +130,7 @@ class Steps(ABC):
         elif term.equals is not None:
             if not is_text:
                 raise InputError("export.numbers_and_text", column=term.column)
-            value = self.call("equals", value, self.text(term.equals))
+            value = self.call("equals", value, self.text(plain_text(term.equals)))
         if term.fill is not None:
             value = self.call("fill", value, self.number(term.fill))
         if term.shift:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from blend.arrays import Floats
-from blend.data.dataset import Column
+from blend.data.dataset import Column, plain_text
 from blend.rules.export.steps import inputs_of
 from blend.rules.formulas import Formula, Gate, Margins, Sum, Term, Trees
 from blend.rules.rule import Rule
@@ -76,8 +76,8 @@ class _Space:
         self.random = np.random.default_rng(0)
         self.texts: dict[str, list[str]] = {e.column: [] for e in self.inputs if e.is_text}
         for term in rule.formula.terms:
-            if term.equals and term.equals not in self.texts[term.column]:
-                self.texts[term.column].append(term.equals)
+            if term.equals and plain_text(term.equals) not in self.texts[term.column]:
+                self.texts[term.column].append(plain_text(term.equals))
         for texts in self.texts.values():
             texts.append(next(o for n in range(len(texts) + 1) if (o := f"other{n}") not in texts))
 

@@ -9,13 +9,14 @@ from typing import Any, get_args
 import streamlit as st
 
 from blend.study.batch import Batch
-from blend.study.choices import File, Holds, Options, Question
+from blend.study.choices import File, Holds, Options
 from blend.study.value import Study
 from blend.text import section, text
 from blend.ui.components import controls
 from blend.ui.components.display import say
 
 _SHOWN_OPEN = 3
+_LISTED = 20
 
 
 @dataclass(frozen=True)
@@ -40,20 +41,15 @@ class Slot:
         )
 
 
-def problem(batch: Batch, then: str = "") -> None:
-    if (found := batch.problem) is not None:
-        say(
-            "\n".join(filter(None, (str(found.message), then))),
-            "warning" if isinstance(found, Question) else "error",
-        )
-
-
 def show(batch: Batch, slot: Slot) -> None:
     many = len(batch.files) > _SHOWN_OPEN
     title = text("files.count", n=len(batch.files))
     with st.expander(title, expanded=batch.attempt.table is None) if many else st.container():
-        for file in batch.files:
+        unread_first = sorted(batch.files, key=batch.attempt.tables.__contains__)
+        for file in batch.files if len(batch.files) <= _LISTED else unread_first[:_LISTED]:
             _file_row(batch, slot, file)
+        if len(batch.files) > _LISTED:
+            say(text("files.more", n=len(batch.files) - _LISTED), "quiet")
 
 
 def _file_row(batch: Batch, slot: Slot, file: File) -> None:

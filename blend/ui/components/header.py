@@ -21,9 +21,11 @@ from blend.views import sentences
 _SHOWN_OPEN = 3
 _PLAIN = {
     "labels", "unused", "skipped", "sheet", "filter", "long_form", "paired", "stacked", "by_file",
+    "classes", "confidence", "lots", "views", "repeats", "no_row", "verdicts", "own_verdict",
 }  # fmt: skip
 _GRAVE = {
     "left_out", "conflicting_labels", "reversed", "giveaway", "only_ok", "only_ng", "set_aside",
+    "several_rows", "collapsed_ids", "maybe_confidence", "other_order", "hidden",
 }  # fmt: skip
 
 

@@ -51,4 +51,9 @@ def limit_caveat(draft: Draft, counts: Confusion | None = None) -> None:
     goal, place = draft.study.goal, st.empty()
     if goal.kind == "escape" and not draft.by_hand:
         with place:
-            say(sentences.seen_not_shown(counts or draft.counts, goal.value), "note")
+            say(
+                sentences.seen_not_shown(
+                    counts or draft.counts, goal.value, draft.study.data.effects[0]
+                ),
+                "note",
+            )

@@ -6,7 +6,7 @@ from blend.study import intake
 from blend.study.batch import Batch
 from blend.study.value import Study
 from blend.text import text
-from blend.ui.components import controls, file_list, header, roles_form, uploads
+from blend.ui.components import controls, file_list, header, question_box, roles_form, uploads
 from blend.ui.components.display import row, say
 from blend.ui.components.file_list import Slot
 from blend.views import sentences
@@ -40,7 +40,6 @@ def show(study: Study) -> None:
                     "note",
                 )
                 grave = header.fold_findings(test, "test")
-            file_list.problem(test)
             if test.files and test.problem is None:
                 with st.popover(text("test.how")), st.container(width=900):
                     _reading(test)
@@ -48,6 +47,7 @@ def show(study: Study) -> None:
                 "drop test", text("test.drop"), controls.does(lambda now: now.with_test(None))
             )
         if test.problem is not None:
+            question_box.show(test, _SLOT)
             with st.container(border=True):
                 _reading(test)
             st.stop()

@@ -10,13 +10,28 @@ from blend.study import archive, intake
 from blend.study.choices import Source
 from blend.study.value import Study
 from blend.text import text
-from blend.ui.components import controls, file_list, header, roles_form, uploads
+from blend.ui.components import controls, file_list, header, question_box, roles_form, uploads
 from blend.ui.components.display import row, say
 from blend.ui.components.file_list import Slot
 from blend.ui.desk import desk, usable
 from blend.views import sentences
 
-_TABLES = ["csv", "tsv", "txt", "dat", "xlsx", "xlsm", "xls", "ods", "parquet", "jsonl", "npz"]
+_TABLES = [
+    "csv",
+    "tsv",
+    "txt",
+    "dat",
+    "xlsx",
+    "xlsm",
+    "xls",
+    "ods",
+    "parquet",
+    "json",
+    "jsonl",
+    "npy",
+    "npz",
+    "gz",
+]
 _SLOT = Slot("main", intake.on_the_table, intake.with_batch)
 
 
@@ -36,10 +51,11 @@ def show(study: Study) -> None:
             say(text("files.stays"), "note")
         return
     if batch.problem is not None:
-        file_list.problem(batch, text("files.stays"))
+        question_box.show(batch, _SLOT, text("files.stays"))
     elif batch is study.main:
         say(text("files.loaded", parts=sentences.parts(study.data)), "good")
         header.findings(study.data, header.grave(study.main))
+        question_box.show(batch, _SLOT)
     else:
         # A later Blend may have no question where the one that saved the study had one.
         again = controls.does(

@@ -8,7 +8,15 @@ from blend.study.batch import Batch
 from blend.study.choices import Rule, Source
 from blend.study.value import Study
 from blend.text import text
-from blend.ui.components import controls, deliveries, file_list, header, roles_form, uploads
+from blend.ui.components import (
+    controls,
+    deliveries,
+    file_list,
+    header,
+    question_box,
+    roles_form,
+    uploads,
+)
 from blend.ui.components.display import row, say, table
 from blend.ui.components.file_list import Slot
 from blend.ui.desk import desk
@@ -63,7 +71,7 @@ def show(study: Study, rule: Rule) -> None:
         controls.button(f"remove lot {id(stored)}", text("lot.remove"), controls.does(removed))
         grave = header.fold_findings(lot, "lot") if lot.problem is None else []
         controls.toggle("lot.adding", *controls.viewed("adding to lot", False))
-    file_list.problem(lot)
+    question_box.show(lot, slot)
     if lot.files:
         with st.expander(text("lot.how"), expanded=lot.problem is not None):
             file_list.show(lot, slot)

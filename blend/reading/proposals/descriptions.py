@@ -1,0 +1,85 @@
+"""The columns that describe a part, such as its lot."""
+
+from collections.abc import Collection, Iterator
+
+import numpy as np
+import pandas as pd
+import pyarrow.compute as pc
+
+from blend.data import words
+from blend.data.dataset import Categories, Finding
+from blend.data.roles import GROUP, Role
+from blend.reading import clues
+from blend.reading.labels import Labels
+from blend.reading.options import Options
+from blend.reading.proposals.proposal import Proposal
+from blend.reading.table import Cells, Table
+from blend.text import Message
+
+
+def role_column(
+    table: Table, role: Role, options: Options, taken: Collection[str | None], truth: Labels | None
+) -> Proposal[str | None]:
+    if (chosen := options.roles.get(role.name)) is not None:
+        return Proposal(table.need(chosen, role.option) if chosen else None)
+    named = (name for names in role.proposed_from for name in table.columns if name in names)
+    found = next((n for n in named if n not in taken and _describes(role, n, table[n])), None)
+    if found is None and role == GROUP:
+        return next(_implied_lots(table, taken, truth), Proposal(None))
+    return Proposal(found)
+
+
+def _describes(role: Role, name: str, cells: Cells) -> bool:
+    if role.ng_only:
+        return not clues.is_binary(cells) and not cells.empty
+    return not clues.is_quantity(name, cells) and 1 < len(cells.levels.categories) < len(cells)
+
+
+def _implied_lots(
+    table: Table, taken: Collection[str | None], truth: Labels | None
+) -> Iterator[Proposal[str | None]]:
+    """Parts of one file, or of one day, were inspected together."""
+    files = [(words.SOURCE, "finding.lot_by_file")] if table.stacked else []
+    days = [
+        (name, "finding.lot_by_day")
+        for name, cells in table.columns.items()
+        if clues.is_date(cells) or (name in words.TIME and cells.whole_numbers)
+    ]
+    for name, code in (*days, *files):
+        if (
+            name in table.columns
+            and name not in taken
+            and _are_lots(lots := levels(GROUP, table[name]), truth)
+        ):
+            said = Message(code, column=name, n=len(lots.categories))
+            yield Proposal(name, (Finding("lots", said, name),))
+
+
+def _are_lots(lots: Categories, truth: Labels | None) -> bool:
+    """A file of good parts beside a file of defects is a way of sorting, not two lots."""
+    if not 1 < len(lots.categories) <= len(lots) / 2:
+        return False
+    classes = (
+        []
+        if truth is None
+        else [lots.codes[truth.known & (truth.ng == side)] for side in (True, False)]
+    )
+    return all(np.ptp(codes) > 0 for codes in classes if len(codes))
+
+
+def levels(role: Role, cells: Cells) -> Categories:
+    if role != GROUP:
+        return cells.levels
+    if clues.is_date(cells):
+        days = pc.struct_field(pc.extract_regex(cells.text, clues.DAY), "day")
+        return Cells(pc.coalesce(days, cells.text), cells.place).levels
+    return _filled_down(cells.levels)
+
+
+def _filled_down(lots: Categories) -> Categories:
+    """Merged cells, once saved as text, have the lot in their first row alone."""
+    filled = lots.codes >= 0
+    if filled.all() or not filled[0] or np.count_nonzero(filled) != len(lots.categories):
+        return lots
+    last = np.maximum.accumulate(np.where(filled, np.arange(len(lots)), 0))
+    return pd.Categorical.from_codes(lots.codes[last], dtype=lots.dtype)
