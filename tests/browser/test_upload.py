@@ -68,7 +68,7 @@ def test_each_answer_shows_what_it_gives_and_reaches_the_rule(visit, shared):
     assert "This gives 12 OK and 8 NG parts, 1 model; AUC 0.906." in tab.text()
     choose(tab, 0)
     assert "Choose\n" not in tab.text() and "12 OK and 8 NG" in tab.text()
-    assert "A part with no row passes" in tab.go("Sign off").text()
+    assert "A part with no row passes" in tab.go("Sign-off").text()
 
 
 def test_rows_of_one_part_are_usable_while_the_question_is_open(visit, shared):
