@@ -20,6 +20,8 @@ def _pattern(mark: str, thousands: str) -> str:
 _POINT, _COMMA = _pattern(".", ", '"), _pattern(",", ". '")
 _INFINITE = r"^[+-]?inf(inity)?$"
 _ANY = re.compile(f"{_POINT}|{_COMMA}|{_INFINITE}")
+_WITH_POINT, _WITH_COMMA = re.compile(_POINT), re.compile(_COMMA)
+_ORDINARY = re.compile(r"-?[0-9]+([.,][0-9]+)?")
 
 
 @dataclass(frozen=True)
@@ -33,15 +35,17 @@ class Numbers:
 
 
 def is_number(cell: str) -> bool:
-    return bool(_ANY.match(words.key(cell).rstrip("% ")))
+    return bool(_ORDINARY.fullmatch(cell) or _ANY.match(words.key(cell).rstrip("% ")))
 
 
 def decimal_mark(cells: Iterable[str]) -> str | None:
     """The mark that these cells prove to be the decimal one, if they agree."""
     marks = set()
     for cell in cells:
+        if "." not in cell and "," not in cell:
+            continue
         plain = cell.strip(" %").lower()
-        point, comma = bool(re.match(_POINT, plain)), bool(re.match(_COMMA, plain))
+        point, comma = bool(_WITH_POINT.match(plain)), bool(_WITH_COMMA.match(plain))
         if point != comma:
             marks.add("." if point else ",")
     return marks.pop() if len(marks) == 1 else None

@@ -1,11 +1,11 @@
 """CSV and its relatives: tabs, semicolons, spaces, and cells pasted from a spreadsheet."""
 
-import csv
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
+from typing import TextIO
 
 import pyarrow as pa
 import pyarrow.csv
@@ -13,23 +13,45 @@ import pyarrow.csv
 from blend.data import words
 from blend.errors import InputError
 from blend.reading import numbers
-from blend.reading.formats import limits
+from blend.reading.formats import cut_off, limits, plain, printed, quoted
 from blend.reading.formats.encoding import open_text
-from blend.reading.formats.layout import HEAD_ROWS, Layout, Row, find_layout, to_columns, to_table
+from blend.reading.formats.layout import (
+    HEAD_ROWS,
+    Layout,
+    Row,
+    find_layout,
+    heading,
+    to_columns,
+    to_table,
+)
 from blend.reading.options import Question
 from blend.reading.source import Source
-from blend.reading.table import Table, bytes_of
+from blend.reading.table import Table
 
 _LONGEST_LINE = 1 << 21
 _ONE_COLUMN = "\x1f"
 
 
-def read_delimited(source: Source, encoding: str, decimal: str | None) -> Table:
+def read_plain(name: str, text: str) -> Table | None:
+    """None unless the text is a small table with nothing around it."""
+    if (found := plain.split(text)) is None:
+        return None
+    header, columns = found
+    limits.check_shape(name, len(columns[0]), len(columns))
+    arrays = [pa.chunked_array([pa.array(cells, pa.string())]) for cells in columns]
+    return to_table(name, Layout(list(map(heading, header)), 1), arrays, ".")
+
+
+def read_delimited(source: Source, encoding: str, decimal: str | None, end: str) -> Table:
+    """`end` is the last of the file's text."""
     with open_text(source, encoding) as text:
-        lines = list(islice(iter(lambda: text.readline(_LONGEST_LINE), ""), HEAD_ROWS))
-    limits.check(source.name, max(map(len, lines), default=0), _LONGEST_LINE - 1, "letters")
-    separator = _separator(source.name, lines, decimal)
-    head = list(_rows(source.name, lines, separator, strict=False))
+        lines, more = _first_lines(source.name, text)
+    spills = any(map(printed.spills, lines))
+    if spills:
+        lines = list(map(printed.values_in, lines))
+    spans = quoted.spans_lines(lines)
+    separator = _separator(source.name, quoted.folded(lines) if spans else lines, decimal)
+    head = list(islice(quoted.rows(source.name, lines, separator, strict=False), HEAD_ROWS))
     limits.check_shape(source.name, 0, max(map(len, head), default=0))
     layout = find_layout(head)
     body = [row for row in head[layout.start :] if any(row)]
@@ -40,17 +62,32 @@ def read_delimited(source: Source, encoding: str, decimal: str | None) -> Table:
     if not mark and separator != ";" and not any("," in c and numbers.is_number(c) for c in cells):
         mark = "."
 
+    whole = body if more and not spans else body[:-1]
+    cut_off.check_last_row(source.name, end, separator, whole, width)
     _check_length(source, lines, width)
     arrays = None
     padded = any(f"{separator} " in line or line[0] == " " for line in lines[layout.start :])
-    if len(lines) == len(head) == HEAD_ROWS and body and not padded:
+    # Arrow counts the rows above the parts by their line breaks.
+    line_for_row = not spans or not any(re.search("[\r\n]", "".join(row)) for row in head)
+    if more and line_for_row and body and not padded and not spills:
         arrays = _read_regular(source, encoding, separator, layout, body, width, mark)
     if arrays is None:
         with open_text(source, encoding) as text:
-            rows = _rows(source.name, text, separator, strict=True, skip=layout.start)
+            every = map(printed.values_in, text) if spills else text
+            rows = quoted.rows(source.name, every, separator, strict=True, skip=layout.start)
             fitted = _fitted(source.name, rows, layout.start + 1, width, separator)
             arrays = to_columns(source.name, fitted, width)
     return to_table(source.name, layout, arrays, mark)
+
+
+def _first_lines(name: str, text: TextIO) -> tuple[list[str], bool]:
+    """Enough lines to show the layout, and whether more follow."""
+    every = iter(lambda: text.readline(_LONGEST_LINE), "")
+    lines = list(islice(every, HEAD_ROWS))
+    limits.check(name, max(map(len, lines), default=0), _LONGEST_LINE - 1, "letters")
+    if quoted.spans_lines(lines):
+        lines += text.readlines(_LONGEST_LINE // 8)
+    return lines, bool(text.read(1))
 
 
 def _separator(name: str, lines: Sequence[str], decimal: str | None) -> str:
@@ -85,21 +122,6 @@ def _decimal_commas(
         name=name,
         lines=lines[0],
     )
-
-
-def _rows(
-    name: str, lines: Iterable[str], separator: str, *, strict: bool, skip: int = 0
-) -> Iterator[list[str]]:
-    lines = iter(lines)
-    # A title may use quotation marks freely; among the parts, a stray one would swallow rows.
-    row = len(list(islice(csv.reader(lines, delimiter=separator, skipinitialspace=True), skip)))
-    trimmed = (re.sub(r'" +(?=[\r\n]*$)', '"', line) if '" ' in line else line for line in lines)
-    try:
-        for cells in csv.reader(trimmed, delimiter=separator, skipinitialspace=True, strict=strict):
-            row += 1
-            yield cells
-    except csv.Error:
-        raise InputError("file.quotation", name=name, row=row + 1) from None
 
 
 def _aligned(layout: Layout, body: Sequence[Row], separator: str) -> Layout:
@@ -148,8 +170,8 @@ def _read_regular(
         naming = headings[i] in words.ID or headings[i] in words.LOT
         if not mark or (naming and headings[i] not in words.SCORE):
             return False
-        plain = all(re.fullmatch(rf"-?[0-9]*[{mark}]?[0-9]+([eE][+-]?[0-9]+)?", c) for c in cells)
-        return plain and any(mark in cell for cell in cells)
+        simple = all(re.fullmatch(rf"-?[0-9]*[{mark}]?[0-9]+([eE][+-]?[0-9]+)?", c) for c in cells)
+        return simple and any(mark in cell for cell in cells)
 
     types = {n: pa.float64() if holds_fractions(i) else pa.string() for i, n in enumerate(names)}
     reading = pyarrow.csv.ReadOptions(
@@ -172,8 +194,8 @@ def _read_regular(
     limits.check_shape(source.name, *table.shape)
     arrays: list[pa.ChunkedArray] = table.columns
     # A line break inside a cell may be a stray quotation mark that swallowed rows.
-    texts = (array for array in arrays[:60] if array.type == pa.string())
-    return None if any((raw == ord("\n")).any() for t in texts for raw in bytes_of(t)) else arrays
+    texts = (array for array in arrays if array.type == pa.string())
+    return None if any(printed.holds_any(text, b"\n") for text in texts) else arrays
 
 
 def _check_length(source: Source, lines: Sequence[str], width: int) -> None:

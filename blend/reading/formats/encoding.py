@@ -7,23 +7,35 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TextIO
 
+from blend.errors import InputError
 from blend.reading.options import Question
 from blend.reading.source import Source
 
 ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp932", "cp1252")
 _SAMPLE = 1 << 19
 _WORD = re.compile(rb"[A-Za-z]{0,20}[\x80-\xff][\x40-\xff]*")
+# chardet answers CP1252 when it has too little to go by. The bytes that begin CP932's Greek
+# letters, kana and signs would then show as ‚ ƒ or ‡, which no Western score file has.
+_NOT_WESTERN = re.compile(rb"[\x81-\x83\x87][\x40-\xfc]+")
+_ENDS_EARLY = ("unexpected end of data", "truncated data")
 
 
 def detect(source: Source) -> str:
+    if not (telling := _telling_bytes(source)):
+        return "utf-8"
     import chardet
 
-    found = chardet.detect(_telling_bytes(source), include_encodings=ENCODINGS, compat_names=False)
+    found = chardet.detect(telling, include_encodings=ENCODINGS, compat_names=False)
     if found["encoding"] is None:
         raise Question(
             "encoding",
             "file.not_text",
             file=source.name,
+        )
+    if found["encoding"] == "cp1252" and (word := _NOT_WESTERN.search(telling)):
+        western, japanese = (word[0].decode(page, "replace") for page in ("cp1252", "cp932"))
+        raise Question(
+            "encoding", "format.code_page", file=source.name, western=western, japanese=japanese
         )
     return found["encoding"]
 
@@ -32,6 +44,8 @@ def _telling_bytes(source: Source) -> bytes:
     """Each non-ASCII word near either end, once: digits and repeats would drown the evidence."""
     if b"\0" in (head := source.head(4096)):
         return head
+    if source.content is not None and len(source.content) < _SAMPLE and source.content.isascii():
+        return b""
     found: dict[bytes, None] = {}
     with source.open() as file:
         for start in (0, max(source.size - _SAMPLE, 0)):
@@ -56,7 +70,9 @@ def open_text(source: Source, encoding: str) -> Iterator[TextIO]:
     try:
         with io.TextIOWrapper(source.open(), codec, newline="") as text:
             yield text
-    except UnicodeError:
+    except UnicodeError as error:
+        if getattr(error, "reason", "") in _ENDS_EARLY:
+            raise InputError("format.cut", file=source.name, kind=encoding) from None
         row = _first_bad_row(source, codec)
         raise Question(
             "encoding", "file.wrong_encoding", file=source.name, row=row, encoding=encoding

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from blend.data import words
 from blend.errors import InputError
 from blend.reading import clues, numbers
-from blend.reading.formats import limits
+from blend.reading.formats import limits, printed
 from blend.reading.table import FORMULA_START, Table, from_arrays, is_bare
 from blend.text import Message
 
@@ -39,6 +39,7 @@ def find_layout(head: Sequence[Row]) -> Layout:
     rows = {i: row for i, row in rows.items() if any(row) and not row[0].startswith(_NOT_CELLS)}
     if not rows:
         return Layout(None, len(head))
+    rows = _as_values(rows)
     body = list(rows.values())[len(rows) // 2 :]
     width = median_high(_filled(row) for row in body)
     columns = list(zip_longest(*body, fillvalue=""))
@@ -81,7 +82,19 @@ def find_layout(head: Sequence[Row]) -> Layout:
     at = max(candidates, key=merit)
     below = rows.get(at + 1, [])
     units = bool(numeric and below) and not is_part(below) and _is_units(below, numeric)
-    return Layout([_heading(cell) for cell in head[at]], at + 1 + units, units)
+    return Layout([heading(cell) for cell in head[at]], at + 1 + units, units)
+
+
+def _as_values(rows: dict[int, list[str]]) -> dict[int, list[str]]:
+    """Only in columns that print their values so: elsewhere, [1] is a unit."""
+    lower = list(rows.values())[len(rows) // 2 :][-10:]
+    wrapped = {i for row in lower for i, cell in enumerate(row) if printed.value(cell) != cell}
+    if not wrapped:
+        return rows
+    return {
+        at: [printed.value(cell) if i in wrapped else cell for i, cell in enumerate(row)]
+        for at, row in rows.items()
+    }
 
 
 def _filled(row: Row) -> int:
@@ -90,7 +103,7 @@ def _filled(row: Row) -> int:
 
 def _balance(cells: Iterable[str]) -> int:
     """How many more numbers than words."""
-    present = [cell for cell in cells if words.key(cell) not in words.MISSING]
+    present = [c for c in cells if c[-1:].isdigit() or words.key(c) not in words.MISSING]
     return 2 * sum(map(numbers.is_number, present)) - len(present)
 
 
@@ -118,7 +131,7 @@ def _is_units(row: Row, numeric: Sequence[int]) -> bool:
     return stated and not failed and all(_UNIT.fullmatch(cell.lower()) for cell in row if cell)
 
 
-def _heading(cell: str) -> str:
+def heading(cell: str) -> str:
     return re.sub(f"^'(?={FORMULA_START})", "", " ".join(cell.replace("\ufeff", "").split()))
 
 
@@ -142,7 +155,7 @@ def to_table(
 ) -> Table:
     header = layout.header or [str(i + 1) for i in range(len(arrays))]
     header = [*header, *[""] * (len(arrays) - len(header))][: len(arrays)]
-    table = from_arrays(name, header, arrays, layout.start + 1, mark)
+    table = printed.unwrapped(from_arrays(name, header, arrays, layout.start + 1, mark))
     used = zip(table.columns.items(), header, strict=True)
     kept = {n: cells for (n, cells), h in used if (h and layout.header) or not cells.empty}
     table = _without_clutter(replace(table, columns=kept))
@@ -150,20 +163,22 @@ def to_table(
         raise InputError("file.no_rows", file=name)
     if layout.units:
         table = table.noting("skipped", Message("finding.units", name=name, start=layout.start))
-    if layout.header is None:
-        table = replace(table.renamed(clues.name_columns(table)), headed=False)
-    return table
+    return named_by_content(table) if layout.header is None else table
+
+
+def named_by_content(table: Table) -> Table:
+    return replace(table.renamed(clues.name_columns(table)), headed=False)
 
 
 def _without_clutter(table: Table) -> Table:
     """Drops empty rows, repeats of the header, comments, and totals under the parts."""
     if len(table) == 0:
         return table
-    (heading, lead), *others = table.columns.items()
+    (title, lead), *others = table.columns.items()
     blank = numbers.mask(pc.is_null(lead.data if lead.typed else lead.text))
     repeated = np.zeros(len(table), np.bool_)
     if not lead.typed:
-        repeated = numbers.mask(pc.equal(lead.text, heading)) & (not heading.isdigit())
+        repeated = numbers.mask(pc.equal(lead.text, title)) & (not title.isdigit())
         if not is_bare(lead.text):
             blank |= numbers.matches(lead.text, "^#") & ~numbers.matches(lead.text, _EXCEL_ERROR)
         blank[-9:] |= numbers.matches(lead.text[-9:], "^```")

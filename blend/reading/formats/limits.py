@@ -8,6 +8,8 @@ MAX_ROWS = 50_000_000
 MAX_COLUMNS = 10_000
 MAX_CELLS = 500_000_000
 MAX_SHEET_CELLS = 50_000_000
+MAX_JSON_LETTERS = 50_000_000
+MAX_JSON_VALUES = 7_000_000
 
 
 def check(name: str, amount: int, limit: int, unit: str) -> None:

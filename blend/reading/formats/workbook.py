@@ -5,12 +5,18 @@ import zipfile
 from dataclasses import replace
 from functools import reduce
 
-from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import (
+    CalamineError,
+    CalamineWorkbook,
+    MergedCellsNotSupported,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
 
 from blend.data import words
 from blend.errors import InputError
 from blend.reading import numbers, proposals
-from blend.reading.formats import limits
+from blend.reading.formats import limits, merged, sheet_marks, signatures
 from blend.reading.formats.layout import HEAD_ROWS, find_layout, to_columns, to_table
 from blend.reading.source import Source
 from blend.reading.table import Table
@@ -18,8 +24,12 @@ from blend.text import Message, text
 
 
 def read_workbook(source: Source, sheet: str | None, decimal: str | None) -> Table:
-    with source.open() as file:
-        book = CalamineWorkbook.from_filelike(file)
+    try:
+        with source.open() as file:
+            book = CalamineWorkbook.from_filelike(file)
+    except CalamineError:
+        signatures.check_old_office(source)
+        raise
     pages = [page for page in book.sheets_metadata if page.typ == SheetTypeEnum.WorkSheet]
     names = tuple(page.name for page in pages)
     if sheet is not None:
@@ -32,7 +42,7 @@ def read_workbook(source: Source, sheet: str | None, decimal: str | None) -> Tab
     tables = []
     for name in wanted:
         try:
-            tables.append(_read_sheet(book, name, source.name, decimal))
+            tables.append(_read_sheet(book, name, source, decimal))
         except InputError:
             if sheet is not None:
                 raise
@@ -53,18 +63,28 @@ def _promise(table: Table) -> int:
     return 2 * scored + bool(proposals.label_columns(table))
 
 
-def _read_sheet(book: CalamineWorkbook, sheet: str, file: str, decimal: str | None) -> Table:
-    name = text("file.sheet", file=file, sheet=sheet)
-    page = book.get_sheet_by_name(sheet, load_merged_cells=False)
+def _read_sheet(book: CalamineWorkbook, sheet: str, source: Source, decimal: str | None) -> Table:
+    name = text("file.sheet", file=source.name, sheet=sheet)
+    try:
+        page = book.get_sheet_by_name(sheet, load_merged_cells=True)
+        merges = page.merged_cell_ranges
+    except MergedCellsNotSupported:
+        page, merges = book.get_sheet_by_name(sheet, load_merged_cells=False), []
     limits.check_shape(name, page.height, page.width)
     grid = page.to_python(skip_empty_area=False)
+    marks = sheet_marks.marks_of(source, sheet, len(grid))
+    merges += marks.merges
     head = [list(map(_text, row)) for row in grid[:HEAD_ROWS]]
-    layout = find_layout(head)
+    layout = merged.with_whole_header(find_layout(head), head, merges)
+    merged.fill_down(grid, merges, layout.start)
     rows = (list(map(_text, row)) for row in grid[layout.start :])
     arrays = to_columns(name, rows, max(map(len, head), default=0))
     typed_in = [cell for row in grid[:HEAD_ROWS] for cell in row[:60] if isinstance(cell, str)]
     commas = any("," in cell and numbers.is_number(cell) for cell in typed_in)
     table = to_table(name, layout, arrays, decimal or (None if commas else "."))
+    hidden = [grid[row] for row in marks.hidden if layout.start <= row < len(grid)]
+    if n := sum(any(cell != "" for cell in row) for row in hidden):
+        table = table.noting("hidden", Message("format.hidden", file=name, n=n))
     return replace(table, sheet=sheet)
 
 

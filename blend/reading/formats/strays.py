@@ -1,0 +1,97 @@
+"""What a failed download leaves under the name of a table: a web page, a message or a pointer."""
+
+import html
+import re
+from collections.abc import Sequence
+from http import HTTPStatus
+from itertools import chain, pairwise
+
+from blend.data import words
+from blend.errors import InputError
+from blend.reading import numbers
+from blend.reading.formats import printed
+
+START = 1 << 13
+_SEPARATORS = ",;\t|"
+_PAGE_TAG = re.compile(r"<(\?xml|!doctype|(html|head|body|title|h1|script|error)[\s>])", re.I)
+_ELEMENT = re.compile(r"\s*(<!--|<([\w:.-]+)(\s[^<>]*)?>.*</[\w:.-]+>)", re.S)
+_TROUBLE = re.compile(
+    r"\b(error|denied|blocked|refused|expired|invalid|timed out|timeout|proxy|upstream|traceback|"
+    + "|".join(re.escape(status.phrase) for status in HTTPStatus if status >= 400)
+    + r")\b|^HTTP/[0-9]",
+    re.I,
+)
+
+
+def check_markup(name: str, start: str, end: str) -> None:
+    if start.startswith("version https://git-lfs"):
+        raise InputError("format.lfs", file=name)
+    if "<" in start and (_ELEMENT.match(start) or _has_page(start, start)):
+        raise InputError("format.page", file=name, said=_gist(start))
+    if "<" in end and end.rstrip().endswith(">") and _has_page(end, start):
+        raise InputError("format.page_at_end", file=name)
+
+
+def _has_page(text: str, start: str) -> bool:
+    """A tag in a cell of a table is only a note."""
+    if not (tag := _PAGE_TAG.search(text)):
+        return False
+    before = text[: tag.start()]
+    if before.count('"') % 2:
+        return False
+    lead = re.split("[\r\n]", before)[-1]
+    if not lead.strip():
+        return True
+    line = lead + text[tag.start() :].splitlines()[0]
+    others = [other for other in start.splitlines() if other != line]
+    return not any(
+        mark in lead and any(other.count(mark) == line.count(mark) for other in others)
+        for mark in _SEPARATORS
+    )
+
+
+def _gist(page: str) -> str:
+    heading = re.search(r"<(title|h1|message)[^<>]*>([^<]+)", page, re.I)
+    said = heading[2] if heading else re.sub("<[^<>]*>", " ", page)
+    return " ".join((html.unescape(said).strip() or page).split())[:80]
+
+
+def check_message(name: str, start: str) -> None:
+    """Refuses a short text that has no two rows alike, and reads as a complaint or as prose."""
+    lines = [printed.values_in(line) for line in start.splitlines() if line.strip()]
+    if len(start) >= START or not lines or _has_rows(lines):
+        return
+    prose = all(re.search(r"[^\W\d_]{2,}(,? [^\W\d_]+){3}", line) for line in lines)
+    if prose or _TROUBLE.search(start):
+        raise InputError("format.message", file=name, said=" ".join(start.split())[:80])
+
+
+def _has_rows(lines: Sequence[str]) -> bool:
+    for mark in _SEPARATORS:
+        rows = [[cell.strip(' "') for cell in line.split(mark)] for line in lines if mark in line]
+        if any(map(_shows_table, chain.from_iterable(rows))):
+            return True
+        if any(len(a) == len(b) and any(map(_is_value, b)) for a, b in pairwise(rows)):
+            return True
+    for upper, lower in pairwise(line.split() for line in lines):
+        values = [i for i, cell in enumerate(lower) if _is_value(cell)]
+        # 'Status: 404' states a fact, and is no part.
+        if not values or (lower[0].endswith(":") and lower[-1].isdigit()):
+            continue
+        if len(values) == len(lower):
+            return True
+        if len(upper) == len(lower):
+            measured = any(_is_value(upper[i]) or "." in lower[i][:-1] for i in values)
+            if measured or any(map(words.is_heading, upper)):
+                return True
+    return False
+
+
+def _is_value(cell: str) -> bool:
+    cell = printed.value(cell)
+    return numbers.is_number(cell) or words.is_label_word(cell)
+
+
+def _shows_table(cell: str) -> bool:
+    """A whole number does not, since it may be the code of an error."""
+    return words.is_heading(cell) or (_is_value(cell) and not cell.isdigit())
