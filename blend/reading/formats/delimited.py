@@ -87,6 +87,7 @@ def _first_lines(name: str, text: TextIO) -> tuple[list[str], bool]:
     limits.check(name, max(map(len, lines), default=0), _LONGEST_LINE - 1, "letters")
     if quoted.spans_lines(lines):
         lines += text.readlines(_LONGEST_LINE // 8)
+        lines += quoted.rest_of_cell(lines, every)
     return lines, bool(text.read(1))
 
 

@@ -8,11 +8,22 @@ from itertools import islice
 from blend.errors import InputError
 from blend.reading import numbers
 
+_MOST_LINES = 1000
 _QUOTED_CELL = re.compile(r'(?<![^\r\n,;\t| ])"(?:[^"]|"")*+"(?![^\r\n,;\t| ])')
 
 
 def spans_lines(lines: Iterable[str]) -> bool:
     return any(line.count('"') % 2 for line in lines)
+
+
+def rest_of_cell(lines: Sequence[str], following: Iterator[str]) -> list[str]:
+    """The lines that close a cell which `lines` leave open."""
+    marks = sum(line.count('"') for line in lines)
+    rest: list[str] = []
+    while marks % 2 and len(rest) < _MOST_LINES and (line := next(following, "")):
+        rest.append(line)
+        marks += line.count('"')
+    return rest
 
 
 def folded(lines: Sequence[str]) -> list[str]:

@@ -4,7 +4,7 @@ import html
 import re
 from collections.abc import Sequence
 from http import HTTPStatus
-from itertools import chain, pairwise
+from itertools import islice, pairwise
 
 from blend.data import words
 from blend.errors import InputError
@@ -34,8 +34,10 @@ def check_markup(name: str, start: str, end: str) -> None:
 
 def _has_page(text: str, start: str) -> bool:
     """A tag in a cell of a table is only a note."""
-    if not (tag := _PAGE_TAG.search(text)):
-        return False
+    return any(_is_outside_cells(text, tag, start) for tag in islice(_PAGE_TAG.finditer(text), 20))
+
+
+def _is_outside_cells(text: str, tag: re.Match[str], start: str) -> bool:
     before = text[: tag.start()]
     if before.count('"') % 2:
         return False
@@ -69,7 +71,7 @@ def check_message(name: str, start: str) -> None:
 def _has_rows(lines: Sequence[str]) -> bool:
     for mark in _SEPARATORS:
         rows = [[cell.strip(' "') for cell in line.split(mark)] for line in lines if mark in line]
-        if any(map(_shows_table, chain.from_iterable(rows))):
+        if any(map(_shows_table, rows)):
             return True
         if any(len(a) == len(b) and any(map(_is_value, b)) for a, b in pairwise(rows)):
             return True
@@ -92,6 +94,9 @@ def _is_value(cell: str) -> bool:
     return numbers.is_number(cell) or words.is_label_word(cell)
 
 
-def _shows_table(cell: str) -> bool:
-    """A whole number does not, since it may be the code of an error."""
-    return words.is_heading(cell) or (_is_value(cell) and not cell.isdigit())
+def _shows_table(row: Sequence[str]) -> bool:
+    """A whole number may be the code of an error, and 'failed' the end of a sentence."""
+    if any(numbers.is_number(cell) and not cell.isdigit() for cell in map(printed.value, row)):
+        return True
+    terse = all(len(cell.split()) < 4 for cell in row)
+    return any(words.is_heading(cell) or (terse and words.is_label_word(cell)) for cell in row)
