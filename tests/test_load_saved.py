@@ -108,6 +108,7 @@ DOCUMENTS = {
     "lists under a key": {"status": "ok", "message": "done", "result": FRAME.to_dict("list")},
     "records under a key": {"summary": {"count": 6, "ng": 3}, "size": [9, 9], "items": RECORDS},
     "records deep down": {"errors": [], "data": {"page": 1, "rows": RECORDS}},
+    "maps and settings": {"run": "a", **FRAME.set_index("file").to_dict()},
     "rows": [list(FRAME.columns), *FRAME.to_numpy().tolist()],
     "rows without header": FRAME.to_numpy().tolist(),
     **{
@@ -147,6 +148,20 @@ def test_a_key_chooses_among_json_tables():
         assert_clean(read(content, sheet="test"))
 
 
+def test_json_columns_under_a_key_join_those_beside_it():
+    found = cells('{"scores": {"cnn": [0.1, 0.2], "vit": [0.3, 0.4]}, "labels": [0, 1]}')
+    assert found == {
+        "scores.cnn": ["0.1", "0.2"],
+        "scores.vit": ["0.3", "0.4"],
+        "labels": ["0", "1"],
+    }
+
+
+def test_a_part_may_be_named_like_a_heading():
+    names = ["image", *map("w{}".format, range(30))]
+    assert cells(json.dumps(dict.fromkeys(names, 0.5))) == {"id": names, "score": ["0.5"] * 31}
+
+
 def test_a_json_list_longer_than_a_block():
     assert_clean(read(json.dumps(RECORDS * 9000, indent=1)), 9000)
 
@@ -163,7 +178,7 @@ def test_one_part_is_a_table():
         '{"id": "a", "score": 0.5, "message": "checked"}\n',
     ):
         assert cells(content)["score"] == ["0.5"]
-    assert cells('{"id": "a", "label": "OK", "scores": {"cnn": 0.5}}')["scores.cnn"] == ["0.5"]
+    assert cells('{"id": "a", "scores": {"cnn": 0.5, "vit": 0.7}}')["scores.cnn"] == ["0.5"]
 
 
 def test_numpy_arrays():

@@ -99,6 +99,10 @@ def _separator(name: str, lines: Sequence[str], decimal: str | None) -> str:
     # A comma may be a decimal mark and a space part of a name, so the other marks come first.
     common = (s for s in "\t;|, " if 2 * sum(s in line.strip(" ") for line in body) > len(body))
     separator = next(common, _ONE_COLUMN)
+    # In a file of two or three lines, a last one that is cut off would outvote the header.
+    if separator == _ONE_COLUMN and 1 < len(filled) < 5 and lines[-1][-1] not in "\r\n":
+        headed = (s for s in "\t;|," if sum(map(words.is_heading, filled[0].split(s))) > 1)
+        return next(headed, _ONE_COLUMN)
     if separator != "," or decimal == ".":
         return separator
     if all(re.fullmatch(r"\s*([^\s,]+ +)*(-?[0-9]+,[0-9]+( +|$)){2,}", line) for line in body):

@@ -11,14 +11,18 @@ from blend.data import words
 from blend.errors import InputError
 from blend.reading import numbers
 from blend.reading.formats import limits, printed, records
-from blend.reading.formats.json_records import Columns, column_of, columns_of, flat
+from blend.reading.formats.json_objects import (
+    Object,
+    check_complaint,
+    has_objects,
+    has_own_score,
+    is_complaint,
+    is_one_part,
+)
+from blend.reading.formats.json_records import Columns, column_of, columns_of
 from blend.reading.formats.layout import named_by_content
 from blend.reading.table import Table, from_arrays
 
-Object = Mapping[str, Any]
-_COMPLAINTS = frozenset(
-    ("error", "errors", "errormessage", "errorcode", "message", "msg", "detail", "exception")
-)
 _DEEPEST = 4
 _SAMPLE = 50
 
@@ -39,17 +43,25 @@ def to_table(name: str, document: Any, key: str | None, decimal: str | None) -> 
         raise InputError("file.no_rows", file=name)
     if isinstance(document, list):
         return _from_list(name, document, decimal)
-    found = [] if _is_labelled_part(document) else list(_search(name, document, "", _DEEPEST))
+    found = [] if is_one_part(document) else list(_search(name, document, "", _DEEPEST))
     sure = [each for each in found if each.sure]
     if not sure:
-        _check_complaint(name, document)
-        if not found or any(map(_holds_a_score, document.items())):
+        check_complaint(name, document)
+        if not found or has_own_score(document):
             return from_columns(name, columns_of(name, [document]), decimal)
+        # Numbers at the top may be the scores, and what was found below them only settings.
+        loose = [k for k, v in document.items() if isinstance(v, str) and numbers.is_number(v)]
+        if len(loose) > 1 and found[0].key and len(loose) >= _length(found[0].columns()):
+            raise InputError("format.json_unclear", file=name, keys=list(document))
     found = sure or found
     chosen = found if len(found) == 1 else [each for each in found if each.key == key]
     if len(chosen) != 1:
         raise InputError("format.json_tables", file=name, keys=[each.key for each in found])
     return records.noting_unread(from_columns(name, chosen[0].columns(), decimal), chosen[0].unread)
+
+
+def _length(columns: Columns) -> int:
+    return max(map(len, columns.values()), default=0)
 
 
 def from_columns(name: str, columns: Columns, decimal: str | None) -> Table:
@@ -86,13 +98,20 @@ def _search(name: str, node: Object, path: str, depth: int) -> Iterator[_Found]:
     if whole := _as_a_whole(name, node, path):
         yield whole
         return
-    lists = {}
+    maps = {k: v for k, v in node.items() if isinstance(v, dict) and records.is_telling(k)}
+    if len(maps) > 1 and _is_grid(maps):
+        yield _Found(path or next(iter(maps)), lambda: _from_grid(name, maps), sure=True)
+        node = {key: value for key, value in node.items() if key not in maps}
+    lengths = {len(v) for v in node.values() if isinstance(v, list) and not has_objects(v[:1])}
+    lists: dict[str, list[Any]] = {}
     for key, value in node.items():
         inner = f"{path}.{key}" if path else key
         # pandas' orient="table" describes its columns in a list of objects.
-        if not value or _is_complaint(key, value) or (key == "schema" and "data" in node):
+        if not value or is_complaint(key, value) or (key == "schema" and "data" in node):
             continue
-        if isinstance(value, dict) and depth:
+        if isinstance(value, dict) and _are_columns(value, max(lengths, default=0)):
+            lists |= {f"{key}.{own}": values for own, values in value.items()}
+        elif isinstance(value, dict) and depth:
             yield from _search(name, value, inner, depth - 1)
         elif isinstance(value, list) and all(isinstance(item, dict) for item in value):
             yield _records(name, inner, value)
@@ -108,6 +127,14 @@ def _search(name: str, node: Object, path: str, depth: int) -> Iterator[_Found]:
             yield _Found(key, lambda: _from_lists(name, padded), sure=True)
         else:
             yield _Found(key, lambda: _from_lists(name, lists), sure, unread)
+
+
+def _are_columns(node: Object, length: int) -> bool:
+    """Lists as long as those beside them, as in {"scores": {"cnn": [...]}, "labels": [...]}."""
+    return length > 1 and all(
+        isinstance(value, list) and len(value) == length and not has_objects(value[:1])
+        for value in node.values()
+    )
 
 
 def _records(name: str, key: str, objects: list[Object]) -> _Found:
@@ -148,18 +175,14 @@ def _is_grid(node: Object) -> bool:
     if not others:
         keyed = all(map(str.isdigit, first)) or any(map(words.is_heading, first))
         plain = all(map(_is_plain, first.values()))
-        return keyed and plain and not _is_complaint(next(iter(node)), first)
+        return keyed and plain and not is_complaint(next(iter(node)), first)
     nested = [value for value in first.values() if not _is_plain(value)]
     # A long list inside is a table of its own, as in {"train": {"scores": [...]}, "test": ...}.
-    if any(len(value) > max(len(node), 4) or _has_objects(value) for value in nested):
+    if any(len(value) > max(len(node), 4) or has_objects(value) for value in nested):
         return False
     if len(nested) == len(first) and len(node) <= max(map(len, nested)):
         return False
     return all(2 * len(first.keys() & o.keys()) >= min(len(first), len(o)) for o in others)
-
-
-def _has_objects(value: Any) -> bool:
-    return isinstance(value, list) and any(isinstance(item, dict) for item in value)
 
 
 def _from_grid(name: str, node: Object) -> Columns:
@@ -191,7 +214,8 @@ def _with_ids(index: list[Any], columns: Columns) -> Columns:
 def _maps_names(node: Object) -> bool:
     """Whether the keys name parts, and each value is a score, a label or a few of these."""
     keys = list(islice(node, _SAMPLE))
-    if any(words.is_heading(key) or words.is_label_word(key) for key in keys):
+    # Among many parts, one may be called 'image'.
+    if sum(words.is_heading(key) or words.is_label_word(key) for key in keys) > (len(node) > 20):
         return False
     if all(map(records.is_telling, keys)) and len(node) < _SAMPLE:
         return False
@@ -205,7 +229,7 @@ def _maps_names(node: Object) -> bool:
     cells = [printed.value(str(value)) for value in values if value is not None]
     scores = 2 * sum(map(numbers.is_number, cells)) > len(cells)
     labels = any(words.is_label_word(cell) or cell in ("True", "False") for cell in cells)
-    return len(node) > 1 and (scores != labels)
+    return len(node) > 1 and (scores or (labels and not any(map(numbers.is_number, cells))))
 
 
 def _from_map(name: str, node: Object, heading: str) -> Columns:
@@ -226,42 +250,3 @@ def _single(value: Any) -> Any:
 
 def _is_plain(value: Any) -> bool:
     return not isinstance(_single(value), list | dict)
-
-
-def _holds_a_score(item: tuple[str, Any]) -> bool:
-    key, value = item
-    named = words.SCORE.exactly(key) and isinstance(value, str)
-    return named and numbers.is_number(printed.value(value))
-
-
-def _is_labelled_part(document: Object) -> bool:
-    """JSON Lines of a single part, whose lists and objects are its own scores."""
-    if len(document) > limits.MAX_COLUMNS:
-        return False
-    own = [key for key, value in document.items() if isinstance(value, str | bool)]
-    large = (v for v in document.values() if isinstance(v, list | dict) and len(v) > 10)
-    return (
-        any(words.ID.exactly(key) for key in own)
-        and any(words.TRUTH.exactly(key) for key in own)
-        and not any(map(_has_objects, document.values()))
-        and not any(large)
-    )
-
-
-def _is_complaint(key: str, value: Any) -> bool:
-    """A list of numbers under 'error' is a score, such as a reconstruction error."""
-    first = next(iter(value), None) if isinstance(value, list) else value
-    if isinstance(first, dict) and all(map(str.isdigit, first)):
-        return False
-    measured = isinstance(first, str) and numbers.is_number(first) and not first.isdigit()
-    return "".join(words.tokens(key)) in _COMPLAINTS and bool(value) and not measured
-
-
-def _check_complaint(name: str, document: Object) -> None:
-    if len(document) > _SAMPLE or any(map(_holds_a_score, document.items())):
-        return
-    said = {key: value for key, value in document.items() if _is_complaint(key, value)}
-    status = str(document.get("status") or document.get("statusCode") or document.get("code"))
-    if said or status == "error" or (status.isdigit() and 400 <= int(status[:4]) < 600):
-        texts = [text for text in flat(name, said or document).values() if text]
-        raise InputError("format.message", file=name, said=" ".join(" ".join(texts).split())[:80])

@@ -15,12 +15,13 @@ START = 1 << 13
 _SEPARATORS = ",;\t|"
 _PAGE_TAG = re.compile(r"<(\?xml|!doctype|(html|head|body|title|h1|script|error)[\s>])", re.I)
 _ELEMENT = re.compile(r"\s*(<!--|<([\w:.-]+)(\s[^<>]*)?>.*</[\w:.-]+>)", re.S)
+_PHRASES = "|".join(re.escape(status.phrase) for status in HTTPStatus if status >= 400)
 _TROUBLE = re.compile(
     r"\b(error|denied|blocked|refused|expired|invalid|timed out|timeout|proxy|upstream|traceback|"
-    + "|".join(re.escape(status.phrase) for status in HTTPStatus if status >= 400)
-    + r")\b|^HTTP/[0-9]",
+    rf"{_PHRASES})\b|^HTTP/[0-9]|^[45][0-9]{{2}}:? \D+ \D+$|^\D+ \D+ [45][0-9]{{2}}$",
     re.I,
 )
+_LAST_WORDS = re.compile(rf'[\r\n]([45][0-9]{{2}}:? ({_PHRASES})|\{{ ?"error".*\}})\s*\Z', re.I)
 
 
 def check_markup(name: str, start: str, end: str) -> None:
@@ -28,7 +29,8 @@ def check_markup(name: str, start: str, end: str) -> None:
         raise InputError("format.lfs", file=name)
     if "<" in start and (_ELEMENT.match(start) or _has_page(start, start)):
         raise InputError("format.page", file=name, said=_gist(start))
-    if "<" in end and end.rstrip().endswith(">") and _has_page(end, start):
+    page_at_end = end.rstrip().endswith(">") and _has_page(end, start)
+    if page_at_end or _LAST_WORDS.search(end[-500:]):
         raise InputError("format.page_at_end", file=name)
 
 
