@@ -26,7 +26,7 @@ def evaluation(result: answers.Evaluation) -> Iterator[str]:
         yield text(
             "command.model", name=model.name, auc=sentences.auc(model.curve.auc, model.interval)
         )
-        yield "  " + text(code, condition=condition, outcome=sentences.outcome(model.counts))
+        yield "  " + text(code, condition=condition, outcome=sentences.outcome(model.counts, data))
         if model.goal.kind == "escape" and model.counts.n_ng:
             yield "  " + sentences.seen_not_shown(model.counts, model.goal.value, data.effects[0])
     if result.pairs:
@@ -87,12 +87,12 @@ def made(result: answers.MadeRule, out: str) -> Iterator[str]:
     if result.held_out is not None:
         code = "command.held_out_rates" if result.held_out_auc is None else "command.held_out_auc"
         yield text(code, auc=result.held_out_auc, rates=sentences.rates(result.held_out))
-    yield text("command.seen", outcome=sentences.outcome(result.counts))
+    yield text("command.seen", outcome=sentences.outcome(result.counts, result.data))
     if result.verdict is not None:
         yield from (*sentences.verdict(result.verdict), text("claim.assumption"))
 
 
 def verification(result: answers.Verification) -> Iterator[str]:
     yield from sentences.verdict(result.verdict)
-    yield text("command.seen", outcome=sentences.outcome(result.counts))
+    yield text("command.seen", outcome=sentences.outcome(result.counts, result.data))
     yield text("claim.assumption")

@@ -23,7 +23,7 @@ def together(tables: Sequence[Table]) -> str:
 
 
 def _path(table: Table) -> PurePosixPath:
-    return PurePosixPath((table.path or table.name).replace("\\", "/"))
+    return PurePosixPath((table.path or table.name).replace("\\", "/").removesuffix(".gz"))
 
 
 def told_apart(tables: Sequence[Table]) -> list[Table]:

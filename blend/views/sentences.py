@@ -53,9 +53,12 @@ def auc(value: float | None, interval: Interval) -> str:
     return text(code, auc=value, low=interval.low, high=interval.high, remark=interval.remark)
 
 
-def outcome(counts: Confusion) -> str:
+def outcome(counts: Confusion, data: Dataset | None = None) -> str:
+    unit = text("outcome.parts" if data is None or data.part is None else "outcome.rows")
     code = "both" if counts.n_ng and counts.n_ok else "only_ng" if counts.n_ng else "only_ok"
-    return text(f"outcome.{code}", fn=counts.fn, n_ng=counts.n_ng, fp=counts.fp, n_ok=counts.n_ok)
+    return text(
+        f"outcome.{code}", fn=counts.fn, n_ng=counts.n_ng, fp=counts.fp, n_ok=counts.n_ok, unit=unit
+    )
 
 
 def rates(counts: Confusion) -> str:

@@ -39,7 +39,8 @@ def show(
         "state": live.state(dial, line, listener.serial),
         "address": listener.address,
         "plotly": plotly_url(),
-        "words": section("linked"),
+        "words": section("linked")
+        | ({} if dial.curve.effects == (1, 1) else section("linked_rows")),
     }
     component("linked", "plotly.js", "send.js", "counts.js", html="linked_panel.html")(
         key="linked", data=data, on_gesture_change=lambda: None

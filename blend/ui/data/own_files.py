@@ -17,21 +17,9 @@ from blend.ui.desk import desk, usable
 from blend.views import sentences
 
 _TABLES = [
-    "csv",
-    "tsv",
-    "txt",
-    "dat",
-    "xlsx",
-    "xlsm",
-    "xls",
-    "ods",
-    "parquet",
-    "json",
-    "jsonl",
-    "npy",
-    "npz",
-    "gz",
-]
+    "csv", "tsv", "txt", "dat", "xlsx", "xlsm", "xls", "ods", "parquet", "feather", "json", "jsonl",
+    "npy", "npz", "gz",
+]  # fmt: skip
 _SLOT = Slot("main", intake.on_the_table, intake.with_batch)
 
 
