@@ -3,7 +3,9 @@ import sys
 from importlib import import_module
 
 # Scale is first, because a child process inherits its parent's peak memory.
-NAMES = ("scale", "peers", "screen", "saving", "actions", "accuracy", "stages", "guarantee")
+NAMES = (
+    "scale", "peers", "loading", "screen", "saving", "actions", "accuracy", "stages", "guarantee",
+)  # fmt: skip
 
 if __name__ == "__main__":
     if unknown := set(sys.argv[1:]) - set(NAMES):
