@@ -52,6 +52,26 @@ def test_read_rightly_with_no_options(table):
     assert read(table) == RIGHT
 
 
+@pytest.mark.parametrize("gap", [np.nan, np.inf])
+@pytest.mark.parametrize(
+    "scores",
+    [
+        {"confidence": SURE, "predicted": SAID},
+        {"p_good": 1 - P, "p_dent": P / 2, "p_chip": P / 2, "score": np.maximum(1 - P, P / 2)},
+    ],
+)
+def test_one_gap_does_not_change_what_the_columns_mean(scores, gap):
+    table = frame(label=KIND, **scores)
+    table.iloc[0, 2] = gap
+    assert read(table)[2] == [round(pairwise_auc(P[1:][~NG[1:]], P[1:][NG[1:]]), 6)]
+
+
+@pytest.mark.parametrize("odd", ["<b>good</b>", "good (see note)", "goood"])
+def test_a_word_for_ok_with_something_around_it_is_no_defect(odd):
+    with pytest.raises(blend.InputError, match="could mean OK or NG"):
+        blend.load(frame(label=[odd, *KIND[1:]], score=P))
+
+
 def offered(tmp_path, *tables):
     paths = [saved(tmp_path, f"{name}.csv", t) for name, t in zip("abc", tables, strict=False)]
     batch = Batch().changed(files_of(paths)[0])

@@ -166,7 +166,7 @@ class _Column:
             if word in words.DOUBTFUL
             or word in words.YES | words.NO
             or not re.search(r"\w", word)
-            or difflib.get_close_matches(word.replace("0", "o"), ok, 1, 0.75)
+            or _resembles(self.values[word], ok)
         }
         # Beside a plain 'NG', a further word is more likely a doubt than a defect.
         return doubtful | (others - words.DEFECTS if found & words.NG else set())
@@ -198,6 +198,16 @@ class _Column:
     def _each_as_ng(self) -> Iterator[Answer]:
         for value in self.values.values() if len(self.values) <= _MOST_OFFERED else ():
             yield Answer.setting(Message("answer.ng_value", value=value), ng=(value,))
+
+
+def _resembles(value: str, ok: set[str]) -> bool:
+    """A word for OK that is mistyped, or has something around it, is no defect's name."""
+    word, tokens = spelling(value), set(words.tokens(value))
+    inside = tokens & ok or any(len(own) > 3 and own in word for own in ok)
+    return bool(
+        (inside and not tokens & words.NG)
+        or difflib.get_close_matches(word.replace("0", "o"), ok, 1, 0.75)
+    )
 
 
 def says_which(heading: str) -> bool:

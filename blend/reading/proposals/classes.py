@@ -32,7 +32,8 @@ class Classes:
 
     def is_their_highest(self, table: Table, name: str) -> bool:
         highest = np.max([_glance(table, column) for column in self.names], axis=0)
-        return bool(np.allclose(_glance(table, name), highest, atol=0.006, equal_nan=True))
+        apart = np.abs(_glance(table, name) - highest)
+        return not (apart > 0.006).any() and not np.isnan(apart).all()
 
 
 @dataclass(frozen=True)
@@ -42,8 +43,12 @@ class OneScore:
     derivation: Derivation | None = None
 
 
+def _finite(values: Floats) -> Floats:
+    return np.where(np.isinf(values), np.nan, values)
+
+
 def _glance(table: Table, name: str) -> Floats:
-    return table[name].parsed.values[:_GLANCE]
+    return _finite(table[name].parsed.values[:_GLANCE])
 
 
 def class_sets(table: Table, numeric: Sequence[str]) -> list[Classes]:
@@ -171,7 +176,7 @@ def _confidences(table: Table, options: Options) -> Iterator[FromConfidence]:
     for predicted in predictions:
         read = _predictions(table[predicted], predicted, options)
         for name in scores if read else ():
-            values = table[name].parsed.values
+            values = _finite(table[name].parsed.values)
             whole = 1.0 if np.nanmax(values) <= 1 else 100.0
             sure = name in words.CONFIDENCE or clues.is_prediction(table, predicted)
             if read and (named or (sure and _is_folded(values / whole, read))):
@@ -218,7 +223,7 @@ def derive(table: Table, derivations: Mapping[str, Derivation]) -> Table:
         if isinstance(how, FromClasses):
             values = sum((cells.floats() for cells in others), first.floats())
         else:
-            values = _confidence_of_ng(first.floats(), others[0], how)
+            values = _confidence_of_ng(_finite(first.floats()), others[0], how)
             del columns[own[0] or ""]
         columns[name] = Cells(
             pa.chunked_array([pa.array(values, from_pandas=True)]), first.place, absent=first.absent
