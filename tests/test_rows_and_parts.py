@@ -83,7 +83,7 @@ def test_copies_of_a_row_add_no_evidence(rows):
 
 
 def test_the_promise_holds_on_repeated_runs():
-    """Taken for independent parts, these rows break a 95% promise one time in five."""
+    """Taken for independent parts, such rows break a 95% promise far too often."""
     broken = 0
     for seed in range(200):
         data = blend.load(pictures(seed, 20, 80, 5), rows="repeats")

@@ -142,12 +142,13 @@ class TwoStages(Result):
 
     def against(self, baseline: str) -> tuple[int, float]:
         """How many fewer OK parts two stages reject, and McNemar's exact two-sided p."""
-        from scipy.special import bdtr  # SciPy is slow to import
+        from scipy.special import betainc  # SciPy is slow to import
 
         ok, other = ~self.trained.held_out.labels, self.baselines[baseline]
         wins = int(np.count_nonzero(ok & other & ~self.flagged))
         losses = int(np.count_nonzero(ok & self.flagged & ~other))
-        p = 2 * float(bdtr(min(wins, losses), wins + losses, 0.5)) if wins + losses else 1.0
+        fewer, more = np.sort([wins, losses]) / self.trained.held_out.effects[1]
+        p = 2 * float(betainc(more, fewer + 1, 0.5)) if more else 1.0
         return wins - losses, min(p, 1.0)
 
     def table(self) -> pd.DataFrame:

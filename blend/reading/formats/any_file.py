@@ -133,7 +133,7 @@ def _read_text(
     with open_text(source, encoding) as text:
         first = text.read(plain.MAX_LETTERS)
     whole = len(first) < plain.MAX_LETTERS
-    if whole and decimal != "," and (table := read_plain(source.name, first)) is not None:
+    if whole and not decimal and (table := read_plain(source.name, first)) is not None:
         return table
     start, end = first[: strays.START], first if whole else tail.decode(encoding, "replace")
     if re.match(r'\s*\{\s*"format":\s*"blend-rule"', start):

@@ -36,10 +36,10 @@ def read_plain(name: str, text: str) -> Table | None:
     """None unless the text is a small table with nothing around it."""
     if (found := plain.split(text)) is None:
         return None
-    header, columns = found
+    header, columns, mark = found
     limits.check_shape(name, len(columns[0]), len(columns))
     arrays = [pa.chunked_array([pa.array(cells, pa.string())]) for cells in columns]
-    return to_table(name, Layout(list(map(heading, header)), 1), arrays, ".")
+    return to_table(name, Layout(list(map(heading, header)), 1), arrays, mark)
 
 
 def read_delimited(source: Source, encoding: str, decimal: str | None, end: str) -> Table:

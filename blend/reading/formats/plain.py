@@ -12,15 +12,15 @@ from blend.reading import numbers
 
 MAX_LETTERS = 1 << 16
 _MAX_ROWS = 400
-_SEPARATORS = ",\t"
+_SEPARATORS = ";,\t"
 _CELL = r'(?! )[^,;|\t"(\r\n\0]*+'
-_NUMBER = r"(?:-?[0-9]++(?:\.[0-9]++)?+(?:[eE][+-]?[0-9]++)?+|nan)?+"
+_NUMBER = r"(?:-?[0-9]++(?:[{marks}][0-9]++)?+(?:[eE][+-]?[0-9]++)?+|nan)?+"
 _NAME = re.compile(r"\w++([ .()/-]++\w++)*\)?")
-_FRACTION = re.compile(r"-?[0-9]+\.[0-9]+([eE][+-]?[0-9]+)?")
+_FRACTION = re.compile(r"-?[0-9]+[.,][0-9]+([eE][+-]?[0-9]+)?")
 
 
-def split(text: str) -> tuple[list[str], list[list[str]]] | None:
-    """The header and the columns, or None if the file needs a closer look."""
+def split(text: str) -> tuple[list[str], list[list[str]], str] | None:
+    """The header, the columns and the decimal mark, or None if the file needs a closer look."""
     text = text.replace("\r\n", "\n")
     if not text.endswith("\n") or not 2 <= text.count("\n") <= _MAX_ROWS:
         return None
@@ -34,7 +34,9 @@ def split(text: str) -> tuple[list[str], list[list[str]]] | None:
     if not _shape(separator, fractions).fullmatch(body):
         return None
     cells = body[:-1].replace("\n", separator).split(separator)
-    return header, [cells[i :: len(header)] for i in range(len(header))]
+    mark = numbers.decimal_mark(set(cells)) if separator == ";" else "."
+    columns = [cells[i :: len(header)] for i in range(len(header))]
+    return (header, columns, mark) if mark else None
 
 
 @lru_cache(maxsize=64)
@@ -49,5 +51,6 @@ def _is_header(cells: tuple[str, ...]) -> bool:
 
 @lru_cache(maxsize=64)
 def _shape(separator: str, fractions: tuple[bool, ...]) -> re.Pattern[str]:
-    row = separator.join(_NUMBER if fraction else _CELL for fraction in fractions)
+    number = _NUMBER.format(marks=".," if separator == ";" else ".")
+    row = separator.join(number if fraction else _CELL for fraction in fractions)
     return re.compile(rf"(?:{row}\n)++")
