@@ -38,6 +38,7 @@ RIGHT = (45, 75, [round(AUC, 6)])
         frame(label=LABEL, predicted=SAID, confidence=SURE),
         frame(label=LABEL, pred_class=SAID, conf=100 * SURE),
         frame(label=LABEL, predicted=SAID, confidence=P),
+        frame(truth=LABEL, top1=SAID, top1_conf=SURE),
         frame(label=LABEL, prob_ok=1 - P, prob_ng=P),
         frame(label=KIND, p_good=1 - P, p_dent=P / 4, p_chip=3 * P / 4),
         frame(label=KIND, good=1 - P, dent=P / 4, chip=3 * P / 4),
@@ -103,9 +104,33 @@ def test_a_machines_own_verdict_is_not_taken_for_the_truth():
     assert read(table, label="result")[2] == [1]
 
 
+@pytest.mark.parametrize("both", [np.logical_or, np.logical_and])
+def test_nor_is_its_verdict_from_two_scores(both):
+    side = np.random.default_rng(0).random(120)
+    table = frame(result=np.where(both(P > 0.5, side > 0.6), "NG", "OK"), score_a=P, score_b=side)
+    with pytest.raises(blend.InputError, match="a cut of 'score_a', 'score_b'"):
+        blend.load(table)
+    assert read(table.assign(result=LABEL))[:2] == (45, 75)
+
+
+@pytest.mark.parametrize("options", [{}, {"predicted": "vit_pred"}])
+def test_each_confidence_goes_with_its_own_models_class(options):
+    other = np.roll(P, 1)
+    vit = {"vit_pred": np.where(other > 0.5, "NG", "OK"), "vit_conf": np.maximum(other, 1 - other)}
+    data = blend.load(frame(label=LABEL, cnn_pred=SAID, cnn_conf=SURE, **vit), **options)
+    np.testing.assert_allclose(list(data.scores.values()), [P, other])
+
+
+def test_files_are_not_joined_on_the_time_where_their_serials_differ(tmp_path):
+    one = frame(timestamp=pd.date_range("2026-03-01", periods=120, freq="s"), label=LABEL, score=P)
+    two = one.assign(serial="X" + one["serial"])
+    assert len(blend.load([saved(tmp_path, "a.csv", one), saved(tmp_path, "b.csv", two)])) == 240
+
+
 def test_verdicts_can_be_a_model():
     table = frame(label=LABEL, inspector=SAID, score=P)
     flagged = (SAID == "NG") * 1.0
+    assert any("'inspector'" in note.text for note in blend.load(table, label="label").notes)
     aucs = read(table, label="label", scores=["inspector", "score"])[2]
     assert aucs == [round(pairwise_auc(flagged[~NG], flagged[NG]), 6), *RIGHT[2]]
 

@@ -27,6 +27,12 @@ def pictures(seed=0, n_ok=60, n_ng=40, views=3, alike=0.9):
 SHAPES = {
     "a repeating id": lambda t: t,
     "a serial beside a path": lambda t: t.assign(image=[f"img/{n}.png" for n in range(len(t))]),
+    "any heading, if the rows share their fate": lambda t: t.rename(
+        columns={"serial": "panel"}
+    ).assign(image=[f"img/{n}.png" for n in range(len(t))]),
+    "the camera and the time in the name": lambda t: t.assign(
+        serial=t["serial"] + "_cam" + t["view"] + [f"_2026030110{n:04}.png" for n in range(len(t))]
+    ),
     "the camera in the name": lambda t: t.assign(serial=t["serial"] + "_cam" + t["view"]),
     "a file for each side": lambda t: t.assign(
         serial=t["serial"] + "-" + t["view"].map({"1": "top", "2": "left", "3": "back"}) + ".jpg"
@@ -47,6 +53,28 @@ def test_rows_of_one_part_are_noticed_kept_together_and_rolled_up(shape):
     result = blend.evaluate(blend.load(shuffled, rows="views")).summary()
     assert (result["n_ng"], result["n_ok"]) == (40, 60)
     assert result["models"][0]["auc"] == pytest.approx(pairwise_auc(worst["OK"], worst["NG"]))
+
+
+def test_a_set_of_cameras_shows_the_part_where_only_one_view_is_labelled_ng():
+    table = pictures().rename(columns={"serial": "panel"})
+    table = table.assign(
+        image=[f"{n}.png" for n in range(300)],
+        label=table["label"].where(table["view"] == "2", "OK"),
+    )
+    assert blend.load(table).physical == (40, 60)
+
+
+@pytest.mark.parametrize("heading", ["part_no", "tray_id", "operator"])
+def test_parts_that_only_share_a_tray_or_a_type_are_not_one(heading):
+    table = pictures(views=1).sample(frac=1, random_state=0)
+    data = blend.load(table.assign(**{heading: [f"T{n // 4}" for n in range(100)]}), rows="views")
+    assert len(data) == 100 and any("No part was found in several" in n.text for n in data.notes)
+
+
+def test_a_remark_that_goes_with_the_label_names_no_part():
+    table = pictures(views=1)
+    remarks = np.where(table["label"] == "NG", [f"fault {n % 8}" for n in range(100)], "fine")
+    assert blend.load(table.assign(remark=remarks)).part is None
 
 
 def test_a_part_is_ng_if_any_view_is_and_unscored_if_any_view_is():
@@ -157,11 +185,12 @@ def test_a_lot_may_be_a_date_or_a_file(tmp_path, source):
 def test_columns_without_a_role_stay_with_the_part(tmp_path):
     table = pictures(views=1).drop(columns="view")
     table["remark"] = "see " + table["serial"]
-    table.loc[3, "score"] = np.nan
+    table.loc[3, "score"], table["seldom"] = np.nan, np.where(table.index == 50, "wiped", "")
     path = saved(tmp_path, "lot.csv", table)
     blend.evaluate(path, study=tmp_path / "a.study")
     data = blend.Study.open(tmp_path / "a.study").data
     applied = blend.apply(blend.fit(data).rule, path).table()
     escaped = mistakes(data, data.scores["score"], 1.5, escapes=True)
+    assert f"see {escaped['part'][0]}" in report(blend.verify(blend.fit(data, threshold=1.5), data))
     for listed in (data.table(), applied, escaped, data.left_out):
         assert len(listed) and list(listed["remark"]) == [f"see {n}" for n in listed.iloc[:, 0]]

@@ -58,6 +58,10 @@ def _repeats(data: Dataset) -> Iterator[Finding]:
         return
     codes, names = data.ids.factorize()
     pa.default_memory_pool().release_unused()
+    if data.group is not None and len(names) < len(data):
+        # Lots may each count from 1.
+        codes, pairs = pd.factorize(codes + len(names) * (data.group.codes.astype(np.int64) + 1))
+        names = names[pairs % len(names)]
     if len(names) == len(data):
         return
     times = np.bincount(codes)

@@ -14,9 +14,15 @@ _LEVELS = np.array([0.05, 0.25, 0.5, 0.75, 0.95])
 _LEAST_SHIFT = 0.1
 
 
+def _reported(data: Dataset) -> Mask:
+    """A later file may list only the parts that the detector has reported."""
+    return np.ones(len(data), np.bool_) if data.silent is None else ~data.silent
+
+
 def percentiles(
     data: Dataset, columns: Sequence[str], members: Mask
 ) -> dict[str, tuple[float, ...]]:
+    members = members & _reported(data)
     return {
         name: tuple(np.quantile(data.scores[name][members], _LEVELS, method="nearest").tolist())
         for name in columns
@@ -33,11 +39,12 @@ def shifts(rule: Rule, data: Dataset) -> list[Finding]:
         of_all = origin.percentiles_of_all.get(name, of_ok) if data.ng is None else of_ok
         if name not in data.scores or not len(of_ok) == len(of_all) == len(_LEVELS):
             continue
-        scores = data.scores[name] if data.ng is None else data.scores[name][~data.ng]
+        scores = data.scores[name][_reported(data) & (True if data.ng is None else ~data.ng)]
         if len(scores) and (way := _way(np.sort(scores), of_ok, of_all, origin.n_ok)):
-            said = Message(
-                f"finding.shift_{way}", model=name, now=np.median(scores), before=of_ok[2]
-            )
+            now = np.median(scores)
+            # A wider spread shows at one end, while the median may lean the other way.
+            way = way if (now > of_ok[2]) == (way == "up") else "spread"
+            said = Message(f"finding.shift_{way}", model=name, now=now, before=of_ok[2])
             findings.append(Finding("shift", said, name))
     return findings
 

@@ -6,8 +6,8 @@ import msgspec
 
 Rows = Literal["views", "repeats"]
 NoRow = Literal["passes", "unscored"]
-InName = Literal["word", "last"]
-"""What sets a part's rows apart in their names: a word such as cam1, or just the last piece."""
+InName = Literal["word", "head", "last"]
+"""What differs in the names of a part's rows: a word such as cam1, all from it on, or the end."""
 
 
 class _Plain(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):

@@ -115,7 +115,7 @@ VERDICT = Names(
 )
 """A machine's own output goes by these names as often as the truth does."""
 PREDICTION = Names(
-    _set("yhat"),
+    _set("yhat top1 top1class top1label argmax"),
     _set("pred preds predict predicted prediction predictions inferred inference ai auto aoi")
     | _set("model modell vorhersage 予測 推論 推定 自動 モデル"),
 )
@@ -136,9 +136,9 @@ THRESHOLD = Names(_set("th thr"), _set("threshold thresh cutoff schwelle 閾値 
 SETTING = Names(word=_set("seed epoch version"))
 CONFIDENCE = Names(word=_set("confidence conf certainty 確信度 信頼度"))
 PART = Names(
-    _set("id uid sn part partid partno physicalpart item itemid sample sampleid unit unitid")
+    _set("id uid sn part partid physicalpart item itemid sample sampleid unit unitid")
     | _set("workpiece piece teil bauteil prüfling ワーク"),
-    _set("serial barcode seriennummer シリアル 個体 製造番号"),
+    _set("serial barcode dmc datamatrix seriennummer シリアル 個体 製造番号"),
 )
 KIND = Names(
     _set("product productname produkt split subset"),
@@ -147,10 +147,10 @@ KIND = Names(
 """Parts of another kind are other parts, even under the same name."""
 LOT = Names(_set("los charge"), _set("lot batch group wafer patient gruppe ロット バッチ グループ"))
 PERIOD = Names(word=_set("day week shift night tag schicht 日目"))
-OF_ROW = Names(
-    word=_set("camera cam view side face angle position roi region trial run repeat operator")
-    | _set("inspector appraiser station kamera カメラ 面 回 検査員")
+VIEW = Names(
+    word=_set("camera cam view side face angle roi region trial run repeat kamera カメラ 面 回")
 )
+OF_ROW = Names(word=VIEW.word | _set("position operator inspector appraiser station 検査員"))
 """These tell a part's views or repeats apart, and are not the names of models."""
 FOLD = Names(word=_set("fold kfold"))
 CONTEXT = Names(

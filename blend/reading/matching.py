@@ -40,7 +40,9 @@ def _other_ids(
 ) -> Iterator[list[str | None]]:
     if not options.id and not any(table.id for table in tables):
         for name in dict.fromkeys(n for table in tables for n in ids.candidates(table, options)):
-            yield [table.find(name) or best for table, best in zip(tables, own, strict=True)]
+            # Two lines may well inspect other parts at the same moments.
+            if name not in words.TIME:
+                yield [table.find(name) or best for table, best in zip(tables, own, strict=True)]
     # Whole numbers under an unknown heading are ids too, if the files share them.
     firsts = [
         name or next(iter(table.columns), None) for name, table in zip(own, tables, strict=True)

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 from blend.data.dataset import Dataset
 from blend.errors import InputError
-from blend.reading.options import Answer, Question, usual_answers
+from blend.reading.options import NONE, Answer, Question, usual_answers
 from blend.roc.curve import Curve
 from blend.study.batch import Batch
+from blend.text import Message
 
 _MOST_ANSWERS = 6
 _MOST_MODELS = 4
@@ -32,7 +33,10 @@ def _answers(batch: Batch) -> Sequence[Answer]:
         return problem.answers[:_MOST_ANSWERS]
     # Such rows are safe to work with, so the data is loaded while the question stays open.
     notes = batch.data.notes if batch.data and batch.files else ()
-    return usual_answers("rows") if any(note.code == "several_rows" for note in notes) else ()
+    if all(note.code != "several_rows" for note in notes):
+        return ()
+    apart = Answer(Message("answer.other_parts"), lambda now: now.updated(part=NONE))
+    return [*usual_answers("rows"), apart]
 
 
 def offers(batch: Batch) -> list[Offer]:

@@ -76,6 +76,7 @@ def report(result: Verification, line: Line | None = None, command: str | None =
         rule=rule,
         data=data,
         t=text,
+        is_gap=pd.isna,
         sentences=sentences,
         formula_text=formula_text,
         threshold=sign * rule.threshold,

@@ -145,27 +145,22 @@ def with_confidence_turned(table: Table, options: Options) -> Table:
     """The confidence of the predicted class is high for a sure OK as well as for a sure NG."""
     if options.predicted == NONE or (options.earlier is not None and not options.predicted):
         return derive(table, options.earlier.derived if options.earlier else {})
-    found = next(_confidences(table, options), None)
-    if found is None:
-        return table
-    name = found.confidence + SUFFIX
-    said = Message(
-        "finding.confidence", column=found.confidence, predicted=found.predicted, score=name
-    )
-    return derive(table, {name: found}).noting("confidence", said)
+    for found in list(_confidences(table, options)):
+        name = found.confidence + SUFFIX
+        said = Message(
+            "finding.confidence", column=found.confidence, predicted=found.predicted, score=name
+        )
+        table = derive(table, {name: found}).noting("confidence", said)
+    return table
 
 
 def _confidences(table: Table, options: Options) -> Iterator[FromConfidence]:
     named = table.find(options.predicted) if options.predicted else None
-    predictions = (
-        [named]
-        if named
-        else [n for n in table.columns if clues.is_prediction(table, n) or n in words.VERDICT]
-    )
     predictions = [
         n
-        for n in predictions
-        if len(set(table[n].sample)) <= 30
+        for n in table.columns
+        if (n == named or clues.is_prediction(table, n) or n in words.VERDICT)
+        and len(set(table[n].sample)) <= 30
         and n != options.label
         and (table[n].whole_numbers or not table[n].numeric)
     ]
@@ -173,14 +168,29 @@ def _confidences(table: Table, options: Options) -> Iterator[FromConfidence]:
     if not numeric or class_sets(table, numeric):
         return
     scores = [name for name in numeric if name in words.SCORE] or numeric[:1]
-    for predicted in predictions:
-        read = _predictions(table[predicted], predicted, options)
-        for name in scores if read else ():
-            values = _finite(table[name].parsed.values)
-            whole = 1.0 if np.nanmax(values) <= 1 else 100.0
+    ranked = {name: _likeliest(table, name, predictions) for name in scores}
+    # The named class is that of the scores that it is nearest to, or else of the first.
+    said = [name for name in scores if ranked[name][0] == named] or scores[:1] if named else []
+    for name in scores:
+        values = _finite(table[name].parsed.values)
+        whole = 1.0 if np.fmax.reduce(values) <= 1 else 100.0
+        for predicted in (
+            [named] if named and name in said else ranked[name][: 1 if len(scores) > 1 else None]
+        ):
+            read = _predictions(table[predicted], predicted, options)
             sure = name in words.CONFIDENCE or clues.is_prediction(table, predicted)
-            if read and (named or (sure and _is_folded(values / whole, read))):
+            if read and (name in said or (sure and _is_folded(values / whole, read))):
                 yield FromConfidence(name, predicted, read.ok_values, whole)
+                break
+
+
+def _likeliest(table: Table, score: str, predictions: Sequence[str]) -> list[str]:
+    """A model's columns share words in their headings, or else stand side by side."""
+    place, own = list(table.columns).index, set(words.tokens(score))
+    return sorted(
+        predictions,
+        key=lambda name: (-len(own & {*words.tokens(name)}), abs(place(score) - 0.1 - place(name))),
+    )
 
 
 def _predictions(cells: Cells, name: str, options: Options) -> Labels | None:

@@ -3,8 +3,10 @@
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -23,6 +25,8 @@ from blend.text import Message
 _MOST_ROWS = 50
 """With more rows to each of its values, a column names a product and not a part."""
 _MOST_ENDINGS = 12
+_MOST_COLUMNS = 40
+_FEWEST_PARTS = 6
 _EXTENSION = r"\.[A-Za-z][A-Za-z0-9]{1,3}$"
 _VIEWS = (
     "cam|camera|view|top|bottom|side|front|back|rear|left|right|roi|region|crop|shot|angle|カメラ"
@@ -30,6 +34,7 @@ _VIEWS = (
 _RUNS = "run|rep|repeat|trial|try"
 IN_NAME: dict[InName, str] = {
     "word": rf"(?i)(^|[-_ ./\\])({_VIEWS}|{_RUNS})([-_]?[0-9][0-9]?|[a-d])?([-_ ./\\]|$)",
+    "head": rf"(?i)[-_ .]({_VIEWS}|{_RUNS})([-_]?[0-9][0-9]?|[a-d])?[-_ .][^/\\]*$",
     "last": r"[-_. #][^-_. #/\\]{1,8}$",
 }
 """What is taken out of a row's name, without its extension, to leave the part's."""
@@ -78,8 +83,10 @@ def parts(
                 table, name, options, truth, sure=options.rows is not None and name == id_name
             )
         )
-        if (first := next(readings, None)) is None:
-            return Proposal(None)
+        others = _alike_rows(table, {*taken, *columns}, truth)
+        if (first := next(chain(readings, others), None)) is None:
+            unheeded = Finding("unheeded", Message("finding.no_repeats"))
+            return Proposal(None, (unheeded,) if options.rows and not options.earlier else ())
         found = first
     return Proposal(found, tuple(_evidence(found, options, truth)))
 
@@ -107,6 +114,52 @@ def _readings(
                 yield found
 
 
+def _alike_rows(
+    table: Table, taken: Collection[str | None], truth: Labels | None
+) -> Iterator[Parts]:
+    """Under any heading, a column names parts if its rows share their fate, or a set of cameras."""
+    views = [
+        cells
+        for name, cells in table.columns.items()
+        if name in words.VIEW and (cells.whole_numbers or not cells.numeric)
+    ]
+    for name, cells in list(table.columns.items())[:_MOST_COLUMNS]:
+        could_name = clues.is_id_name(name, cells) if cells.numeric else not cells.measured
+        described = clues.is_context(name) or name in words.DEFECT_TYPE or name in words.TIME
+        if name in taken or described or not could_name or len(set(cells.sample)) < _FEWEST_PARTS:
+            continue
+        if (
+            ids.collapsed(name, cells)
+            or not _repeats(cells.text)
+            or 10 * cells.text.null_count > len(cells)
+        ):
+            continue
+        found = Parts(name, _keys(table, cells.text, truth))
+        # A column of remarks goes with the label too, but one of its values takes many rows.
+        sizes = np.bincount(found.of_row.codes)
+        several = sizes.mean() >= 1.5 and sizes.max() <= min(_MOST_ROWS, len(cells) / 10)
+        if several and (
+            _share_fate(found.of_row, truth) or any(_one_each(found.of_row, view) for view in views)
+        ):
+            yield found
+
+
+def _share_fate(of_row: Categories, truth: Labels | None) -> bool:
+    """Whether far more pairs of one value's rows are both NG than chance would give."""
+    if truth is None or not 0 < (share := np.mean(truth.ng[truth.known])) < 1:
+        return False
+    codes = of_row.codes[truth.known]
+    rows, ng = np.bincount(codes), np.bincount(codes, truth.ng[truth.known])
+    both, pairs = float(ng @ (ng - 1)), float(ng @ (rows - 1))
+    return both >= _FEWEST_PARTS and both / pairs > (1 + share) / 2
+
+
+def _one_each(of_row: Categories, view: Cells) -> bool:
+    kinds = len(view.levels.categories)
+    pairs = of_row.codes.astype(np.int64) * (kinds + 1) + view.levels.codes
+    return 1 < kinds <= _MOST_ENDINGS and len(pd.unique(pairs)) >= 0.95 * len(pairs)
+
+
 def _repeats(names: pa.ChunkedArray) -> bool:
     # Ids that only rise, as serial numbers do, cannot repeat, and that is far quicker to see.
     rising = names.null_count == 0 and pc.all(pc.less(names[:-1], names[1:])).as_py() is not False
@@ -115,13 +168,12 @@ def _repeats(names: pa.ChunkedArray) -> bool:
 
 def _endings(cells: Cells, how: InName) -> set[str]:
     """What the pattern takes out of the names, if that is only a few different pieces."""
+    pattern = IN_NAME["word" if how == "head" else how]
     spread = cells.text.take(np.linspace(0, len(cells) - 1, min(len(cells), 600)).astype(np.int64))
     stems = [
         re.sub(_EXTENSION, "", name) for name in {*cells.sample, *spread.drop_null().to_pylist()}
     ]
-    found = [
-        match[0].strip("-_ ./\\#") for stem in stems if (match := re.search(IN_NAME[how], stem))
-    ]
+    found = [match[0].strip("-_ ./\\#") for stem in stems if (match := re.search(pattern, stem))]
     return (
         set(found)
         if 2 * len(found) > len(stems) and 2 <= len(set(found)) <= _MOST_ENDINGS

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from blend.data import words
-from blend.data.as_read import Derivation
+from blend.data.as_read import Derivation, FromConfidence
 from blend.data.dataset import Finding
 from blend.errors import InputError
 from blend.reading import clues, labels
@@ -66,6 +66,13 @@ def value_columns(
         if n not in (*scores, *options.ignored, *found.absorbed)
     ]
     if not scores and not features:
+        for name, cells in table.columns.items():
+            if cells.sample and re.fullmatch(
+                r"\w*\(?\[+[-+.\de]+([, ]+[-+.\de]+)+ ?\].*", cells.sample[0]
+            ):
+                raise InputError(
+                    "columns.lists", file=table.name, column=name, cell=cells.sample[0][:60]
+                )
         shown = [
             Message("columns.first_value", name=name, value=cells.sample[0] if cells.sample else "")
             for name, cells in list(table.columns.items())[:12]
@@ -73,7 +80,8 @@ def value_columns(
         raise InputError("columns.no_scores", file=table.name, columns=shown)
     evidence = [*proposal.evidence, *_remarks(table, scores, truth)]
     if not options.scores:
-        evidence += _unused(table, {*taken, *scores, *features, *found.absorbed})
+        read = (how.predicted for how in table.derived.values() if isinstance(how, FromConfidence))
+        evidence += _unused(table, {*taken, *scores, *features, *found.absorbed, *read})
     return Proposal(replace(found, scores=scores, features=features), tuple(evidence))
 
 
@@ -168,4 +176,6 @@ def _may_be_scores(name: str, cells: Cells) -> bool:
         return name in words.SCORE
     if cells.numeric:
         return not cells.whole_numbers and len(set(cells.sample)) > 3 and name not in words.TIME
-    return any(re.fullmatch(r"\D{0,8}\d+[.,]\d+[^\d.]*", cell) for cell in cells.sample)
+    return labels.as_scores(cells) is not None or any(
+        re.fullmatch(r"\D{0,8}\d+[.,]\d+[^\d.]*", cell) for cell in cells.sample
+    )

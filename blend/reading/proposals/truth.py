@@ -17,7 +17,7 @@ from blend.errors import InputError
 from blend.reading import clues, labels
 from blend.reading.labels import Labels
 from blend.reading.options import NONE, Answer, Options, Question
-from blend.reading.proposals.numeric import measurements
+from blend.reading.proposals.numeric import measurements, named_scores
 from blend.reading.proposals.proposal import Proposal
 from blend.reading.table import Cells, Table
 from blend.text import Message
@@ -124,8 +124,8 @@ def _without_verdicts(
     raise question.offering(_answers([*others, name], or_none=not others))
 
 
-def verdict_of(table: Table, name: str) -> str | None:
-    """The score of which this column seems to be a cut."""
+def verdict_of(table: Table, name: str) -> list[str] | None:
+    """The scores of which this column seems to be a cut."""
     read: Labels | None
     try:
         read = labels.from_column(name, table[name], Options())
@@ -142,13 +142,32 @@ def verdict_of(table: Table, name: str) -> str | None:
     ]
     if name in words.TRUTH and not limits:
         return None
-    for score in measurements(table, {name})[:_MOST_SCORES]:
+    scores = measurements(table, {name})[:_MOST_SCORES]
+    for score in scores:
         values = table[score].parsed.values[rows]
         if any(_follows(values, limit, ng) for limit in limits):
-            return score
+            return [score]
         if name not in words.TRUTH and _is_cut(values, ng, any_gap=name in words.VERDICT):
-            return score
+            return [score]
+    if name in words.VERDICT and name not in words.TRUTH:
+        named = named_scores(table, scores) or scores
+        if _is_vote([table[score].parsed.values[rows] for score in named], ng):
+            return named
     return None
+
+
+def _is_vote(scores: list[Floats], ng: Mask) -> bool:
+    """Whether a threshold for each score gives these verdicts, with any or all of them over."""
+    if len(scores) < 2 or min(np.count_nonzero(ng), np.count_nonzero(~ng)) < 4 * len(scores):
+        return False
+    for flagged in (ng, ~ng):
+        beyond = np.zeros(np.count_nonzero(flagged), np.bool_)
+        for values in scores:
+            own, others = values[flagged], values[~flagged]
+            beyond |= (own > np.fmax.reduce(others)) | (own < np.fmin.reduce(others))
+        if beyond.all():
+            return True
+    return False
 
 
 def _as_two_sides(cells: Cells) -> Labels | None:

@@ -40,12 +40,13 @@ class Zone {
     clearTimeout(this.timer);
     const input = this.find("input[type=file]");
     if (!document.querySelector(this.selector)) return;
-    if (input && this.closing && input !== this.closing) {
+    // The new uploader and word of it arrive apart. With only one, the new would be taken for the old.
+    if (input && this.closing && input !== this.closing.input && this.data.key !== this.closing.key) {
       const held = this.held;
       [this.closing, this.held, this.expected] = [null, null, 0];
       if (held) Object.assign(input, { files: held.files }).dispatchEvent(new Event("change", { bubbles: true }));
     } else if (input && this.data.taken && !this.closing && this.quiet()) {
-      this.closing = input;
+      this.closing = { input, key: this.data.key };
       this.send("finished", this.data.key);
     }
     if (this.data.taken || this.closing) this.timer = setTimeout(() => this.check(), 20);
