@@ -127,6 +127,10 @@ def test_files_are_not_joined_on_the_time_where_their_serials_differ(tmp_path):
     assert len(blend.load([saved(tmp_path, "a.csv", one), saved(tmp_path, "b.csv", two)])) == 240
 
 
+def test_a_truth_that_was_made_from_a_grade_is_still_the_truth(shared):
+    assert blend.load(shared / "reference/aSAH.csv").n_ng == 41
+
+
 def test_verdicts_can_be_a_model():
     table = frame(label=LABEL, inspector=SAID, score=P)
     flagged = (SAID == "NG") * 1.0

@@ -76,3 +76,24 @@ def test_rows_of_one_part_are_usable_while_the_question_is_open(visit, shared):
     assert "rows of 40 OK and 20 NG parts" in tab.go("Threshold").text()
     choose(tab.go("Data"), 0)
     assert "40 OK and 20 NG parts" in tab.text() and "rows of 40" not in tab.text()
+
+
+def test_the_uploader_stays_open_when_word_of_its_successor_comes_late(visit, tmp_path):
+    tab = visit("data")
+    tab.page.evaluate(
+        """() => {
+            const zone = blendZones["files-upload-zone"];
+            let held = zone.data;
+            Object.defineProperty(zone, "data", {
+                get: () => held,
+                set(now) {
+                    if (now.key === held.key) held = now;
+                    else setTimeout(() => (held = now), 600);
+                },
+            });
+        }"""
+    )
+    for name in ("first.csv", "second.csv"):
+        (tmp_path / name).write_text("label,score\nOK,0.1\nNG,0.9\n")
+        assert f"{name}: " in tab.upload(tmp_path / name).text()
+        tab.page.wait_for_timeout(800)

@@ -156,8 +156,14 @@ def verdict_of(table: Table, name: str) -> list[str] | None:
     return None
 
 
+def _is_fine(values: Floats) -> bool:
+    """A grade of a few steps may well be what the truth was made from."""
+    return len(np.unique(values[:_GLANCE])) >= 6
+
+
 def _is_vote(scores: list[Floats], ng: Mask) -> bool:
     """Whether a threshold for each score gives these verdicts, with any or all of them over."""
+    scores = list(filter(_is_fine, scores))
     if len(scores) < 2 or min(np.count_nonzero(ng), np.count_nonzero(~ng)) < 4 * len(scores):
         return False
     for flagged in (ng, ~ng):
@@ -192,7 +198,7 @@ def _is_cut(values: Floats, ng: Mask, *, any_gap: bool) -> bool:
         low, high = sorted(sides, key=np.mean)
         if low.max() > high.min():
             return False
-    if not all(map(len, sides)) or len(np.unique(values[:_GLANCE])) < 6:
+    if not all(map(len, sides)) or not _is_fine(values):
         return False
     n, k = len(low) + len(high), len(high)
     if math.lgamma(n + 1) - math.lgamma(k + 1) - math.lgamma(n - k + 1) < -math.log(_BY_CHANCE):
