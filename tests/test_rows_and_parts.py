@@ -1,5 +1,7 @@
 """A row is not a part: views, repeats, parts with no row, and where a lot comes from."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -170,6 +172,23 @@ def test_a_part_counts_if_it_lacks_only_a_score_that_the_rule_does_not_read(meth
     assert made.rule.columns == ["score"] and made.counts.n_ng == 700 > data.n_ng
     assert np.mean(score[ng] < made.rule.threshold) <= 0.05
     assert blend.verify(made.rule, data).counts == made.counts
+
+
+def test_a_model_that_is_turned_or_dropped_later_stays_so_beside_unscored_parts():
+    table = pictures(n_ng=200, views=1).assign(gloss=lambda t: -t["score"]).drop(columns="view")
+    table.loc[5, "gloss"] = np.nan
+    data = blend.load(table, scores=["score", "gloss"])
+    turned = replace(data.only(["gloss"]), lower_is_ng=frozenset(["gloss"]))
+    rule = blend.fit(turned, max_escape=0.1).rule
+    assert rule.columns == rule.lower_is_ng == ["gloss"]
+
+
+def test_a_detectors_study_opens_as_it_was_saved(detector, tmp_path):
+    before = blend.evaluate(
+        blend.load(detector, no_row="passes"), study=tmp_path / "a.study", max_escape=0.1
+    )
+    after = blend.evaluate(tmp_path / "a.study")
+    assert after.summary() == before.summary() and after.models[0].counts.fn == 10
 
 
 @pytest.mark.parametrize("source", ["date", "file"])

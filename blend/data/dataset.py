@@ -205,8 +205,13 @@ class Dataset:
         """With the labelled parts that lack a score. Its scores may have gaps."""
         if self.whole is None or self.whole_labels is None:
             return self
-        known = self.whole_labels >= 0
-        return replace(self.whole, ng=self.whole_labels == 1).take(np.flatnonzero(known))
+        # A model may have been dropped or turned since the files were read.
+        whole = replace(
+            self.whole.with_columns(self.columns),
+            ng=self.whole_labels == 1,
+            lower_is_ng=self.lower_is_ng,
+        )
+        return whole.take(np.flatnonzero(self.whole_labels >= 0))
 
     def scored_in(self, columns: Collection[str]) -> "Dataset":
         gaps = [np.isnan(values) for name, values in self.scores.items() if name in columns]

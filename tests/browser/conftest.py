@@ -91,7 +91,11 @@ class Visit:
                 const loading = document.querySelector('[data-testid=stSkeleton]');
                 const running = loading || app?.dataset.testScriptState !== 'notRunning';
                 window.calm = running ? undefined : window.calm ?? performance.now();
-                return performance.now() - window.calm > 300 && !(window.calm = undefined);
+                // On a busy machine the time may pass with the page having had no turn.
+                window.looks = running ? 0 : (window.looks ?? 0) + 1;
+                const done = window.looks > 8 && performance.now() - window.calm > 300;
+                if (done) [window.calm, window.looks] = [undefined, 0];
+                return done;
             }""",
             polling=25,
             timeout=240_000,
@@ -107,8 +111,8 @@ class Visit:
         self.page.get_by_role(role, name=name).first.click()
         return self.idle()
 
-    def select(self, label, option):
-        box = self.page.get_by_role("combobox", name=label).first
+    def select(self, label, option, nth=0):
+        box = self.page.get_by_role("combobox", name=label).nth(nth)
         # A scroll that is still under way would close the list.
         box.scroll_into_view_if_needed()
         self.page.wait_for_timeout(100)

@@ -97,3 +97,18 @@ def test_the_uploader_stays_open_when_word_of_its_successor_comes_late(visit, tm
         (tmp_path / name).write_text("label,score\nOK,0.1\nNG,0.9\n")
         assert f"{name}: " in tab.upload(tmp_path / name).text()
         tab.page.wait_for_timeout(800)
+
+
+def test_each_files_id_is_chosen_apart_after_the_join_has_failed(visit, tmp_path):
+    rows = [(f"{n}x", f"k{n}", f"q{n}", n % 2) for n in range(12)]
+    (scores := tmp_path / "cnn.csv").write_text(
+        "id,tag,score\n" + "".join(f"{a},{key},{ng + 0.5}\n" for a, key, _, ng in rows)
+    )
+    (labels := tmp_path / "qa.csv").write_text(
+        "id,code,label\n" + "".join(f"{b},{key},{ng}\n" for _, key, b, ng in rows[::-1])
+    )
+    tab = visit("data").upload(scores, labels)
+    assert "The data loaded before stays in use" in tab.text()
+    for nth, column in ((1, "tag"), (2, "code")):
+        tab.select("Part id", column, nth)
+    assert "cnn.csv and qa.csv: 6 OK and 6 NG parts" in tab.text()
