@@ -199,6 +199,7 @@ def test_a_brought_rule_outlasts_other_changes(visit, tmp_path):
 
 def test_the_keyboard_chooses_a_cell(visit):
     tab = visit("combine")
+    expect(tab.page.locator(".st-key-heatmap .heatmaplayer image")).to_be_visible()
     tab.page.get_by_label("Heatmap of the blends").press("ArrowUp")
     assert "0.5 × model1 + 0.7 × model2" in tab.idle().text()
     assert (
