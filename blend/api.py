@@ -13,11 +13,12 @@ from blend.analysis.evaluate import Evaluation
 from blend.analysis.search import Search
 from blend.analysis.stages import TwoStages
 from blend.data.dataset import Dataset, Finding
+from blend.signoff.applying import Applied
 from blend.signoff.making import MadeRule
-from blend.signoff.verify import Applied, Verification
+from blend.signoff.verify import Verification
 from blend.study import sources, work
 from blend.study.asking import Goals, Limits, known
-from blend.study.choices import Line, Rule, Settings
+from blend.study.choices import Line, Settings
 from blend.study.sources import Data, Record, RuleLike
 from blend.study.sources import open_rule as open_rule
 from blend.study.value import Study, findings_of
@@ -139,12 +140,15 @@ def fit(
     settings: Settings | None = None,
     *,
     review: bool = False,
-    tried: int = 1,
+    tried: int | None = None,
     progress: Progress = quiet,
     study: Record = None,
     **goal: Unpack[Goals],
 ) -> MadeRule:
     """A rule, by the method "auto" unless one is named. With a limit, it comes with a verdict.
+
+    A named method or model is taken as picked with the parts in view, unless `tried` says how many
+    were. With a limit and a `threshold`, the verdict is on that threshold.
 
     Given a study and nothing else, it gives the rule that the study is signing off.
     """
@@ -154,16 +158,12 @@ def fit(
     )
 
 
-def _record_lot(rule: Rule, lot: sources.Lot, limits: Limits, record: Record) -> None:
-    if record is not None:
-        work.with_lot(rule, rule.method, lot, limits).save(record)
-
-
 def apply(rule: RuleLike, data: Data, *, study: Record = None) -> Applied:
     """A score and a verdict for every part, in input order."""
     rule = open_rule(rule)
     result = work.apply(rule, lot := sources.lot_for(rule, data, study, labelled=False))
-    _record_lot(rule, lot, {}, study)
+    if study is not None:
+        work.with_lot(rule, rule.method, lot, {}).save(study)
     return result
 
 
@@ -172,15 +172,20 @@ def _verified(
 ) -> tuple[Verification, sources.Lot]:
     rule = open_rule(rule)
     known(limits, Limits.__annotations__)
-    result = work.verify(rule, lot := sources.lot_for(rule, data, record), limits, own=own)
-    _record_lot(rule, lot, limits, record)
+    lot = sources.lot_for(rule, data, record)
+    study, result = work.verify(rule, rule.method, lot, limits, own=own)
+    if study is not None and record is not None:
+        study.save(record)
     return result, lot
 
 
 def verify(
     rule: RuleLike, data: Data, *, study: Record = None, **limits: Unpack[Limits]
 ) -> Verification:
-    """A frozen rule on new labelled parts, against its own limits unless others are given."""
+    """A frozen rule on new labelled parts, against its own limits unless others are given.
+
+    With `study`, the parts join the rule's ledger there, and all that it holds is judged.
+    """
     return _verified(rule, data, limits, study, own=False)[0]
 
 

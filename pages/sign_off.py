@@ -5,7 +5,7 @@ from functools import partial
 import streamlit as st
 
 from blend.data.dataset import Dataset
-from blend.study import approval
+from blend.study import approval, signing
 from blend.text import text
 from blend.ui import navigation
 from blend.ui.components import controls, header, linked_view, rule_actions
@@ -31,20 +31,18 @@ if proving:
     header.need_labels(study, "line", both=False)
 
 desk().amend(study, study := watched(partial(approval.proved, study)))
-if (signed := approval.signed(study)) is None:
+if (signed := signing.signed(study)) is None:
     st.stop()
 rule, result = signed.rule, signed.verification
 
-with st.container():
-    verdict_box.banner(signed.verdict, result.findings if result else ())
+with st.container(gap="xsmall"):
+    verdict_box.banner(signed)
     for remark in signed.remarks:
         say(remark, "warning")
-    if not isinstance(signed.parts, Dataset):
+    if not isinstance(signed.parts, Dataset) and result is None:
         say(sentences.joined(str(signed.parts), text("sign.add_parts")), "quiet")
-    elif signed.made_with is not None:
-        say(text("sign.made_with", verdict=sentences.verdict(signed.made_with)[0]), "quiet")
-    elif not proving and signed.verdict.status == "not shown":
-        say(text("sign.how_to_prove"), "quiet")
+    if signed.set_by_lots and not proving:
+        say(text("sign.set_by_lots"), "note")
     say(formula_text.rule(rule), "formula")
 with row():
     if result is not None:
@@ -57,18 +55,25 @@ with st.container():
     if result is not None:
         name = formula_text.score_name(rule, len(result.data))
         linked_view.show(
-            study, signed.dial(result.data), name, signed.with_thresholds, line=study.choices.line
+            study,
+            signed.dial(result.data),
+            name,
+            signed.with_thresholds,
+            line=study.choices.line,
+            judged=True,
         )
     elif isinstance(signed.parts, Dataset):
         next_lot.verdicts(study, rule, signed.parts, "verdicts")
 
 on_parts = ["line", "breakdown", "mistakes"] if result else []
-tab, tabs = controls.tabs("sign_tab", [*on_parts, "lot", "export"])
+collecting = study.lots or any(claim.more_needed for claim in signed.verdict.asking)
+names = ["lot", *on_parts] if collecting else [*on_parts, "lot"]
+tab, tabs = controls.tabs("sign_tab", [*names, "export"])
 with tabs[tab]:
     if tab == "export":
         evidence_tabs.exports(study, rule)
     elif tab == "lot" or result is None:
-        next_lot.show(study, rule)
+        next_lot.show(signed)
     elif tab == "line":
         evidence_tabs.on_the_line(signed, result)
     elif tab == "breakdown":

@@ -9,7 +9,8 @@ import pytest
 from blend.rules.export.steps import inputs_of
 from blend.rules.export.vectors import vectors_of
 from blend.rules.formulas import STAGE_ONE, Gate, Margins, Sum, Term, Tree, Trees
-from blend.rules.rule import Origin, Rule
+from blend.rules.record import Origin
+from blend.rules.rule import Rule
 
 AWKWARD = [
     *['say "x"', "it's", "back\\", "two\nlines", "*/ int x; /*", "what??/", "class", "score"],

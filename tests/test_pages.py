@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from made import dataset, line
 from streamlit.testing.v1 import AppTest
@@ -17,6 +18,7 @@ from blend.ui import desk
 APP = str(Path(__file__).parents[1] / "app.py")
 SMALL = line(0, 220, 110)
 CASES = {
+    "lots": replace(SMALL, roles={"group": pd.Categorical(np.arange(len(SMALL)) % 6)}),
     "one model": blend.example("a"),
     "two parts": dataset([0, 1], a=[1, 2], b=[2, 1]),
     "only OK": dataset([0] * 9, a=range(9), b=np.arange(9) % 4),
@@ -68,7 +70,7 @@ CONTENT = {
         "sign_tab",
         {
             "line": "Shipped PPM",
-            "breakdown": "<by_overkill>",
+            "breakdown": "Name a lot or defect type",
             "mistakes": "Download overkill",
             "lot": "<lot-upload>",
             "export": "def verdict",
@@ -100,6 +102,7 @@ OTHERWISE = {
         for case in ("only OK", "only NG")
         for tab in ("models", "precision")
     },
+    ("lots", "breakdown"): "<by_overkill>",
     ("only NG", "line"): "Defect rate",
     **{("features only", tab): "Save the rule" for tab in ("catches", "without")},
 }

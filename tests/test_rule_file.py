@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import blend
 from blend.rules.rule import Rule
-from blend.views import formula_text, sentences
+from blend.views import formula_text, verdict_text
 
 STORED = Path(__file__).parent / "rules"
 DATA = {"dust": blend.example("dust").take(np.arange(300)), "b": blend.example("b")}
@@ -75,7 +75,7 @@ def test_any_edit_gives_a_result_or_a_clear_error(path, draws, value):
     try:
         opened = Rule.from_json(json.dumps(rule).encode())
         assert len(blend.apply(opened, data).table()) == len(data)
-        assert formula_text.rule(opened) and sentences.verdict(blend.verify(opened, data).verdict)
+        assert formula_text.rule(opened) and verdict_text.lines(blend.verify(opened, data).verdict)
     except blend.InputError as error:
         assert str(error).endswith(".")
 

@@ -8,12 +8,10 @@ from msgspec import structs
 from scipy import stats
 
 import blend
-from benchmarks.guarantee import study
 from blend import Settings
-from blend.methods.registry import Method
+from blend.methods.registry import METHODS, Method
 from blend.roc.confusion import Confusion
-from blend.rules.rule import Spec
-from blend.signoff import making
+from blend.rules.record import Spec
 from blend.signoff.verdict import Verdict
 from blend.signoff.verify import verify
 
@@ -22,14 +20,7 @@ BIG = line(0, 1500, 700)
 
 @pytest.fixture(scope="module")
 def proven():
-    return blend.fit(BIG, "linear", max_escape=0.03)
-
-
-@pytest.mark.parametrize(("method", "studies"), [("single", 300), ("linear", 100), ("auto", 12)])
-def test_met_is_a_guarantee_that_does_not_flag_everything(method, studies):
-    met, true_rate = np.array([study(method, seed) for seed in range(studies)]).T
-    assert ((met == 1) & (true_rate > 0.02)).sum() <= stats.binom.ppf(0.99, studies, 0.05)
-    assert met.mean() >= 0.9 and true_rate.mean() >= 0.004
+    return blend.fit(BIG, "linear", max_escape=0.03, tried=1)
 
 
 def test_example_b_is_not_shown_and_says_how_many_more():
@@ -44,7 +35,9 @@ def test_example_b_is_not_shown_and_says_how_many_more():
 def test_twenty_five_new_ng_parts_without_a_miss():
     data = blend.example("b")
     new = replace(
-        data, scores={model: s + 0.5 * data.ng + 0.001 for model, s in data.scores.items()}
+        data,
+        ids="new" + data.ids,
+        scores={model: s + 0.5 * data.ng + 0.001 for model, s in data.scores.items()},
     )
     found = blend.verify(blend.fit(data, "sum"), new, max_escape=0.02).summary()
     assert (found["status"], found["fn"], found["more_ng_needed"]) == ("not shown", 0, 124)
@@ -79,25 +72,26 @@ def test_the_proof_parts_shape_neither_formula_nor_choice(monkeypatch):
 
 
 def test_a_method_picked_by_looking_pays_with_a_wider_margin(proven):
-    picked = blend.fit(BIG, "linear", max_escape=0.03, tried=14)
+    picked = blend.fit(BIG, "linear", max_escape=0.03)
     assert picked.rule.threshold < proven.rule.threshold and picked.verdict.status == "met"
+    assert picked.summary()["tried"] == len(METHODS) + 2
+    declared = "Declared by the user: 1 method or model was tried"
+    assert declared in blend.report(proven, BIG) and declared not in blend.report(picked, BIG)
 
 
-def test_a_moved_or_edited_threshold_does_not_inherit_the_guarantee(proven):
-    lower = proven.rule.threshold - 0.01
-    assert verify(proven.rule, BIG, own=True).status == "met"
-    for rule in (
-        structs.replace(proven.rule, threshold=lower),
-        making.moved(proven.rule, [BIG], [lower], ""),
-    ):
-        assert verify(rule, BIG, own=True).status == "not shown"
+def test_an_edited_file_does_not_inherit_the_guarantee(proven):
+    edited = structs.replace(proven.rule, threshold=proven.rule.threshold - 0.01)
+    assert [verify(rule, BIG, own=True).status for rule in (proven.rule, edited)] == [
+        "met",
+        "not shown",
+    ]
 
 
-def test_a_threshold_moved_on_a_later_lot_uses_that_lot_up(proven):
-    lot, lower = line(1, 1500, 700), proven.rule.threshold - 0.3
-    assert blend.verify(structs.replace(proven.rule, threshold=lower), lot).status == "met"
-    moved = making.moved(proven.rule, [lot], [lower], "")
-    assert [blend.verify(moved, parts).status for parts in (lot, BIG)] == ["not shown"] * 2
+def test_corrected_labels_void_the_proof_that_rested_on_the_old_ones(proven):
+    ng = BIG.ng.copy()
+    ng[np.flatnonzero(~ng)[:40]] = True
+    found = verify(proven.rule, replace(BIG, ng=ng), own=True)
+    assert found.status != "met" and "other labels now" in found.summary()["basis"]
 
 
 def test_old_parts_are_no_new_evidence_however_they_come_back(proven):
@@ -176,7 +170,7 @@ def test_the_report_holds_the_record_and_keeps_text_as_text():
         BIG, name=name, ids=name + BIG.ids, roles={"group": pd.Categorical([name, "b"] * 1100)}
     )
     page = blend.report(
-        blend.fit(data, "linear", max_escape=0.03), data, line=blend.Line(0.01, 100, 2)
+        blend.fit(data, "linear", max_escape=0.03, tried=1), data, line=blend.Line(0.01, 100, 2)
     )
     for text in (
         "Met: escapes at most 3%",

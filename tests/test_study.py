@@ -12,7 +12,7 @@ from made import line, saved, shop
 import blend
 from blend.data import roles, words
 from blend.reading.source import Source
-from blend.study import approval, combination, history, intake, one_model
+from blend.study import approval, combination, history, intake, later_lots, one_model, signing
 from blend.study.choices import Goal
 from blend.study.history import History, Step
 from blend.ui import tour
@@ -129,10 +129,10 @@ def test_a_brought_rule_follows_a_corrected_label_and_still_knows_its_parts(wron
     study = correcting(adding(START, source("a.csv", SHOP)), **wrong).choosing(model="camera")
     study = one_model.with_threshold(study, "camera", -2.0)
     study = correcting(approval.bringing(study, one_model.draft(study)), label="judge", ng=("0",))
-    signed, lot = approval.signed(study), source("b.csv", shop(1))
+    signed, lot = signing.signed(study), source("b.csv", shop(1))
     assert signed.verdict.escape.total == 0
-    (batch,) = approval.lots(
-        approval.with_lot_sources(study, signed.rule, [lot], adding=False), signed.rule
+    (batch,) = later_lots.lots(
+        later_lots.with_lot_sources(study, signed.rule, [lot], adding=False), signed.rule
     )
     for parts in (batch.parts, blend.load_for(signed.rule, lot)):
         assert np.array_equal(parts.ng, shop(1)["judge"] == 0)
@@ -157,10 +157,9 @@ def test_undo_keeps_the_saved_study_and_what_was_seen_and_leaves_the_tour_whole(
         lambda study: approval.proved(adding(study, source("a.csv", line(0, 400, 400, 1).table())))
     )
     rule, lot = own.study.proven.rule, source("lot.csv", line(1, 400, 400, models=1).table())
-    own.edit(lambda study: approval.with_lot_sources(study, rule, [lot], adding=False))
+    own.edit(lambda study: later_lots.with_lot_sources(study, rule, [lot], adding=False))
     own.undo()
-    moved = approval.signed(own.study).with_thresholds(own.study, [rule.threshold - 1])
-    assert blend.verify(approval.signed(moved).rule, lot).verdict.escape.total == 0
+    assert [glimpse.tally.name for glimpse in own.study.glimpses] == ["lot.csv"]
     own.undo()
     assert listed[-1].lots
 
@@ -189,18 +188,6 @@ def test_an_option_changes_only_what_it_names(run):
     assert blend.Study.open("s.study").edits.thresholds == {"m0": 1, "m1": 1, "m2": 150}
     run("evaluate lot1.csv --study q.study")
     assert "another study" in run("evaluate s.study --study q.study")[2]
-
-
-def test_a_removed_lot_still_cannot_prove_a_later_move():
-    study = approval.proved(blend.Study.of(line(0, 400, 400, models=1)))
-    rule, lot = study.proven.rule, source("lot.csv", line(1, 400, 400, models=1).table())
-    study = approval.with_lot_at(
-        approval.with_lot_sources(study, rule, [lot], adding=False), rule, 0, None
-    )
-    study = approval.signed(study).with_thresholds(study, [rule.threshold - 1])
-    assert (
-        not study.lots and blend.verify(approval.signed(study).rule, lot).verdict.escape.total == 0
-    )
 
 
 def test_every_step_can_be_undone_and_redone_within_the_limits(monkeypatch):
@@ -251,7 +238,7 @@ def test_work_adds_up_in_one_study_and_comes_back_as_recorded(run):
         study
     ).search.grid.values.shape == (5, 5)
     assert [each.rule.method for each in study.rules] == ["sum", "linear"]
-    assert approval.signed(study).verdict.summary().items() <= made.items()
+    assert signing.signed(study).verdict.summary().items() <= made.items()
     assert (
         blend.fit(study).verdict.summary().items()
         <= run("fit s.study --out again.json --json")[1].items()
@@ -261,8 +248,7 @@ def test_work_adds_up_in_one_study_and_comes_back_as_recorded(run):
     for _ in range(2):
         verified = run("verify rule.json lot2.csv --study s.study --json")[1]
     study = blend.Study.open("s.study")
-    (lot,) = approval.lots(study, rule := approval.signed(study).rule)
-    assert approval.verified(study, rule, lot.parts).summary() == verified
+    assert len(study.lots) == 1 and signing.signed(study).verification.summary() == verified
 
 
 def test_python_records_as_the_commands_do(run):
@@ -270,7 +256,11 @@ def test_python_records_as_the_commands_do(run):
     blend.evaluate("lot1.csv", goal="f1", study="s.study")
     blend.verify(made, "lot2.csv", study="s.study")
     study = blend.Study.open("s.study")
-    assert (blend.fit(study).rule, study.goal.kind, len(study.lots)) == (made.rule, "f1", 1)
+    assert (blend.fit(study).rule.seal, study.goal.kind, len(study.lots)) == (
+        made.rule.seal,
+        "f1",
+        1,
+    )
     assert blend.evaluate(study).summary() == blend.evaluate("lot1.csv", goal="f1").summary()
 
 

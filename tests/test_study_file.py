@@ -14,8 +14,8 @@ from test_rule_file import odd, places
 
 import blend
 from blend.reading.source import Source
-from blend.study import approval, archive, combination, one_model
-from blend.views import sentences
+from blend.study import approval, archive, combination, one_model, signing
+from blend.views import verdict_text
 
 STORED = sorted((Path(__file__).parent / "studies").glob("v*/*.study"))
 
@@ -26,11 +26,7 @@ def opened(content):
 
 def answers(study):
     """What the pages show of a study, without fitting anything that it has stored."""
-    signed = approval.signed(study)
-    lots = [
-        approval.verified(study, signed.rule, lot.parts)
-        for lot in approval.lots(study, signed.rule)
-    ]
+    signed = signing.signed(study)
     data = study.data
     return {
         "data": [
@@ -48,7 +44,7 @@ def answers(study):
         "blend": vars(combination.shown(study).draft.counts),
         "rules": [each.rule.seal for each in study.rules],
         "signed": [signed.rule.seal, signed.verdict.status, signed.verdict.escape.total],
-        "lots": [vars(lot.counts) for lot in lots],
+        "lots": signed.verdict.summary()["ledger"],
     }
 
 
@@ -157,7 +153,7 @@ def test_any_edit_gives_a_result_or_a_clear_error(draws, value):
         study = opened(rewritten(edited))
         assert all(finding.text is not None for finding in blend.findings(study))
         assert one_model.draft(study).counts.n_ng == study.data.n_ng
-        assert (signed := approval.signed(study)) is None or sentences.verdict(signed.verdict)
+        assert (signed := signing.signed(study)) is None or verdict_text.lines(signed.verdict)
     except blend.InputError as error:
         assert str(error).endswith(".")
 
@@ -170,4 +166,4 @@ def test_a_note_that_the_catalogue_no_longer_has_keeps_its_words():
 def test_the_signed_rule_is_not_fitted_again(monkeypatch):
     monkeypatch.setattr(approval, "fit_to_spec", None)
     study = blend.Study.open(STORED[0])
-    assert approval.signed(study).rule == study.proven.rule
+    assert signing.signed(study).rule.seal == study.proven.rule.seal

@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from blend.analysis import origin
+from blend.analysis import origin, recognising
 from blend.analysis.choice import candidates, choose, pick, picks_in_folds
 from blend.analysis.holdout import Entry, HeldOut, Plan, Split, Trial, decide, trials
 from blend.analysis.result import Result
@@ -139,7 +139,7 @@ def matching(data: Dataset, test: Dataset) -> Dataset:
     if test.labels.all() or not test.labels.any():
         raise InputError("compare.test_one_class")
     columns = list(data.columns)
-    if (again := origin.seen(origin.describe(data, columns), test, columns)).any():
+    if (again := recognising.seen(origin.describe(data, columns), test, columns)).any():
         raise InputError("compare.test_seen", n=int(again.sum()))
     return test
 

@@ -34,12 +34,18 @@ class ModelResult:
     threshold: float
     """In the model's own units."""
     counts: Confusion
+    shown: bool | None = None
+    """For a limit with a confidence, whether the parts prove it."""
 
     @classmethod
-    def of(cls, data: Dataset, name: str, curve: Curve, goal: Goal) -> "ModelResult":
+    def of(
+        cls, data: Dataset, name: str, curve: Curve, goal: Goal, proven: tuple[float, bool] | None
+    ) -> "ModelResult":
         sign = data.sign(name)
         cut = curve.lifted(sign * goal.value) if goal.kind == "threshold" else curve.threshold(goal)
-        return cls(name, goal, curve, auc_interval(curve), sign * cut + 0.0, curve.counts(cut))
+        cut, shown = proven or (cut, None)
+        interval = auc_interval(curve)
+        return cls(name, goal, curve, interval, sign * cut + 0.0, curve.counts(cut), shown)
 
     def summary(self) -> dict[str, Any]:
         counts, effects = self.counts, self.curve.effects
@@ -55,6 +61,7 @@ class ModelResult:
             "partial_auc": self.curve.partial_auc(PARTIAL_LIMIT),
             "average_precision": self.curve.average_precision,
             "goal": self.goal.name,
+            "goal_shown": self.shown,
             "threshold": self.threshold,
             **asdict(counts),
             **{rate: getattr(counts, rate) for rate in rates},
@@ -75,12 +82,9 @@ class Evaluation(Result):
 
     @property
     def shown(self) -> bool | None:
-        """For a limit with a confidence, whether there are enough parts to show it."""
-        goal, side = self.goal, 0 if self.goal.kind == "escape" else 1
-        if goal.confidence is None:
-            return None
-        total, effect = (self.data.n_ng, self.data.n_ok)[side], self.data.effects[side]
-        return binomial.most_allowed(total, goal.value, goal.confidence, effect) >= 0
+        """For a limit with a confidence, whether the parts prove it for every model."""
+        shown = [model.shown for model in self.models if model.shown is not None]
+        return all(shown) if shown else None
 
     def table(self) -> pd.DataFrame:
         return pd.DataFrame([model.summary() for model in self.models])
@@ -133,11 +137,19 @@ def paired_tests(data: Dataset) -> Pairs:
     return dict(zip(pairs, tests, strict=True))
 
 
-def evaluate(data: Dataset, goal: Goal, by_hand: Mapping[str, float]) -> Evaluation:
-    """`by_hand` has the thresholds that take the goal's place, in the models' own units."""
+def evaluate(
+    data: Dataset,
+    goal: Goal,
+    by_hand: Mapping[str, float],
+    proven: Mapping[str, tuple[float, bool]],
+) -> Evaluation:
+    """`by_hand` has the thresholds that take the goal's place, in the models' own units.
+
+    For a limit with a confidence, `proven` has each model's threshold, and whether it is proven.
+    """
     goals = {model: Goal("threshold", value) for model, value in by_hand.items()}
     models = tuple(
-        ModelResult.of(data, name, curve, goals.get(name, goal))
+        ModelResult.of(data, name, curve, goals.get(name, goal), proven.get(name))
         for name, curve in curves(data).items()
     )
     followed = goal if any(model.goal == goal for model in models) else models[0].goal

@@ -225,7 +225,10 @@ def parser() -> ArgumentParser:
     fit.add_argument("--method", metavar="M", help=f"auto unless given, or {_METHODS}")
     fit.add_argument("--review", action="store_true", help="meet both limits with a review band")
     fit.add_argument(
-        "--tried", type=int, default=1, metavar="N", help="methods that you tried on these parts"
+        "--tried",
+        type=int,
+        metavar="N",
+        help="declare how many methods or models you tried on these parts; all unless given",
     )
     _limits(fit)
     _settings(fit)

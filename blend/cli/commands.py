@@ -12,9 +12,8 @@ from blend import api
 from blend.cli import inputs, printing
 from blend.cli.inputs import note, tell
 from blend.errors import InputError
-from blend.study import sources, work
+from blend.study import one_model, sources, work
 from blend.study.answers import Result, how_read
-from blend.study.asking import Limits
 from blend.study.choices import Rule, Settings
 from blend.study.value import Study
 from blend.text import Message, text
@@ -45,8 +44,7 @@ def _print(given: Namespace, summary: Callable[[], dict[str, Any]], lines: Itera
 
 
 def _finish(given: Namespace, study: Study, result: Result, lines: Iterable[str]) -> int:
-    if given.study:
-        study.save(given.study)
+    _record(given, study)
     return _print(given, result.summary, lines)
 
 
@@ -54,14 +52,14 @@ def _wrote(given: Namespace) -> int:
     return _print(given, lambda: {"out": given.out}, [text("command.wrote", out=given.out)])
 
 
-def _record(given: Namespace, rule: Rule, lot: sources.Lot, limits: Limits) -> None:
-    if given.study:
-        work.with_lot(rule, Path(given.rule).name, lot, limits).save(given.study)
+def _record(given: Namespace, study: Study | None) -> None:
+    if given.study and study is not None:
+        study.save(given.study)
 
 
 def evaluate(given: Namespace) -> int:
     study, result = work.evaluate(inputs.study(given), inputs.goals(given))
-    return _finish(given, study, result, printing.evaluation(result))
+    return _finish(given, study, result, printing.evaluation(result, one_model.verdicts(study)))
 
 
 def search(given: Namespace) -> int:
@@ -106,8 +104,8 @@ def fit(given: Namespace) -> int:
     )
     inputs.note_unread(given)
     study, result = work.fit(study, order, _progress(), inherit=inherit)
-    inputs.unheeded(["tried"] if given.tried != 1 and result.verdict is None else [])
-    if inherit and order.empty and result.verdict is None:
+    inputs.unheeded(["tried"] if given.tried is not None and result.verdict is None else [])
+    if inherit and order.leaves_the_rule and result.verdict is None:
         note([text("command.no_study_limit")])
     result.save(given.out)
     note(result.notes)
@@ -119,7 +117,8 @@ def apply(given: Namespace) -> int:
     rule = Rule.open(given.rule)
     result = work.apply(rule, lot := inputs.lot(given, rule, labelled=False))
     write_atomically(given.out, csv_bytes(result.table()))
-    _record(given, rule, lot, {})
+    if given.study:
+        _record(given, work.with_lot(rule, Path(given.rule).name, lot, {}))
     note([*how_read(rule), *(finding.text for finding in result.findings)])
     counts = result.summary()
     said = text(
@@ -133,8 +132,8 @@ def verify(given: Namespace) -> int:
     lot = inputs.lot(given, rule)
     if not work.limits_for(rule, lot, limits).limits:
         raise InputError("command.no_limits")
-    result = work.verify(rule, lot, limits)
-    _record(given, rule, lot, limits)
+    study, result = work.verify(rule, Path(given.rule).name, lot, limits)
+    _record(given, study)
     note(finding.text for finding in result.findings)
     _print(given, result.summary, printing.verification(result))
     return 0 if result.status == "met" else 1
@@ -151,10 +150,11 @@ def report(given: Namespace) -> int:
 
     inputs.check_out(given)
     rule, limits, line = Rule.open(given.rule), inputs.limits(given), inputs.line(given)
-    result = work.verify(rule, lot := inputs.lot(given, rule), limits, own=True)
+    lot = inputs.lot(given, rule)
+    study, result = work.verify(rule, Path(given.rule).name, lot, limits, own=True)
     command = shlex.join(["blend", *given.words])
     write_atomically(given.out, page(result, line or lot.line, command).encode())
-    _record(given, rule, lot, limits)
+    _record(given, study)
     return _wrote(given)
 
 

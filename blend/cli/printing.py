@@ -1,12 +1,12 @@
 """Each result as lines of text."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import pandas as pd
 
 from blend.study import answers
 from blend.text import text
-from blend.views import formula_text, sentences, tables
+from blend.views import formula_text, sentences, tables, verdict_text
 
 
 def _table(frame: pd.DataFrame, digits: int = 4) -> str:
@@ -14,11 +14,11 @@ def _table(frame: pd.DataFrame, digits: int = 4) -> str:
     return frame.to_string(index=False, float_format=f"{{:.{digits}f}}".format, na_rep=undefined)
 
 
-def evaluation(result: answers.Evaluation) -> Iterator[str]:
+def evaluation(
+    result: answers.Evaluation, verdicts: Mapping[str, answers.Verdict]
+) -> Iterator[str]:
     data = result.data
     yield sentences.joined(sentences.described(data), text("command.goal", goal=result.goal.name))
-    if result.shown is False:
-        yield text("command.too_few")
     for model in result.models:
         condition = formula_text.comparison(model.name, model.threshold, data.sign(model.name))
         code = "command.at" if model.goal == result.goal else "command.at_by_hand"
@@ -27,7 +27,9 @@ def evaluation(result: answers.Evaluation) -> Iterator[str]:
             "command.model", name=model.name, auc=sentences.auc(model.curve.auc, model.interval)
         )
         yield "  " + text(code, condition=condition, outcome=sentences.outcome(model.counts, data))
-        if model.goal.kind == "escape" and model.counts.n_ng:
+        if model.name in verdicts:
+            yield from (f"  {line}" for line in verdict_text.lines(verdicts[model.name]))
+        elif model.goal.kind == "escape" and model.counts.n_ng:
             yield "  " + sentences.seen_not_shown(model.counts, model.goal.value, data.effects[0])
     if result.pairs:
         yield from ("", text("command.pairs"), _table(tables.pairs(result.pairs)))
@@ -89,10 +91,20 @@ def made(result: answers.MadeRule, out: str) -> Iterator[str]:
         yield text(code, auc=result.held_out_auc, rates=sentences.rates(result.held_out))
     yield text("command.seen", outcome=sentences.outcome(result.counts, result.data))
     if result.verdict is not None:
-        yield from (*sentences.verdict(result.verdict), text("claim.assumption"))
+        yield from verdict_text.lines(result.verdict)
 
 
 def verification(result: answers.Verification) -> Iterator[str]:
-    yield from sentences.verdict(result.verdict)
-    yield text("command.seen", outcome=sentences.outcome(result.counts, result.data))
-    yield text("claim.assumption")
+    yield from verdict_text.lines(result.verdict)
+    if len(ledger := result.verdict.ledger) > 1:
+        yield from ("", _table(tables.ledger(ledger)), "")
+    else:
+        yield text("command.seen", outcome=sentences.outcome(result.counts, result.data))
+    if (other := result.instead) is not None:
+        yield verdict_text.instead(result)
+        if not result.summed:
+            yield text("command.instead_in_study")
+        elif result.rule.provisional:
+            yield text("command.write_instead")
+        elif other.review_from is None:
+            yield text("command.move_instead", threshold=result.summary()["proven_threshold"])

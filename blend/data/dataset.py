@@ -5,7 +5,7 @@ import re
 import zlib
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from blend.arrays import Counts, Floats, Hashes, Mask
 from blend.data.as_read import Reading
 from blend.data.extras import Extras
-from blend.data.roles import DEFECT_TYPE, GROUP, PART, ROLES, Role
+from blend.data.roles import DEFECT_TYPE, GROUP, PART, ROLES, TIME, Role
 from blend.data.unique_names import distinct
 from blend.data.words import SPACES
 from blend.errors import InputError
@@ -70,6 +70,8 @@ class Dataset:
     """The words that load these parts on the command line. The default is the page's download."""
     reading: Reading | None = None
     """None for parts that Blend made up."""
+    passed_over: int = 0
+    """The models that the files hold too, and that the user did not name."""
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -104,6 +106,18 @@ class Dataset:
     def part(self) -> "Categories | None":
         """Each row's physical part, where a part has several rows."""
         return self.roles.get(PART.name)
+
+    @property
+    def times(self) -> "pd.Series[Any] | None":
+        name = self.reading.roles.get(TIME.name, "") if self.reading else ""
+        return (
+            pd.Series(self.extras.only(name).columns()[name]) if name in self.extras.cells else None
+        )
+
+    @property
+    def unordered(self) -> bool:
+        """Whether the user has said that nothing tells when a part was made."""
+        return self.reading is not None and self.reading.roles.get(TIME.name) == ""
 
     @cached_property
     def _rows_per_part(self) -> tuple[Counts, Counts]:
@@ -213,9 +227,13 @@ class Dataset:
         )
         return whole.take(np.flatnonzero(self.whole_labels >= 0))
 
+    def has_scores(self, columns: Collection[str]) -> Mask:
+        gaps = (np.isnan(values) for name, values in self.scores.items() if name in columns)
+        return ~reduce(np.logical_or, gaps, np.zeros(len(self), np.bool_))
+
     def scored_in(self, columns: Collection[str]) -> "Dataset":
-        gaps = [np.isnan(values) for name, values in self.scores.items() if name in columns]
-        return self.take(np.flatnonzero(~np.any(gaps, axis=0))) if np.any(gaps) else self
+        scored = self.has_scores(columns)
+        return self if scored.all() else self.take(np.flatnonzero(scored))
 
     def head(self, most: int) -> "Dataset":
         return self.take(np.arange(min(len(self), most)))

@@ -22,6 +22,9 @@ class Extras:
             return self
         return Extras(self.cells, rows if self.rows is None else self.rows[rows])
 
+    def only(self, name: str) -> "Extras":
+        return Extras({name: self.cells[name]}, self.rows)
+
     def arrays(self) -> dict[str, pa.ChunkedArray]:
         return {
             name: cells if self.rows is None else cells.take(self.rows)

@@ -22,6 +22,8 @@ class Role:
     """Rates are listed for each of its values."""
     ng_only: bool = False
     """It describes a defect, so an OK part has no value."""
+    carried: bool = False
+    """It has too many values to keep as levels, so it stays among the columns without a role."""
 
     @property
     def option(self) -> str:
@@ -44,4 +46,5 @@ class Role:
 GROUP = Role("group", "lot", (words.LOT, words.FOLD))
 DEFECT_TYPE = Role("defect_type", "defect_type", (words.DEFECT_TYPE,), ng_only=True)
 PART = Role("part", "physical_part", (words.PART,), in_breakdown=False)
-ROLES = [GROUP, DEFECT_TYPE, PART]
+TIME = Role("time", "time", (words.TIME,), in_breakdown=False, carried=True)
+ROLES = [GROUP, DEFECT_TYPE, PART, TIME]

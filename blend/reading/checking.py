@@ -39,6 +39,7 @@ def check(table: Table, options: Options) -> Dataset:
         notes=(*meaning.evidence, *table.notes),
         extras=_extras(meaning),
         reading=_reading(meaning, table),
+        passed_over=values.passed_over,
     )
     rows = row_sets.RowSet(
         _with_no_row(data, table, meaning), truth.known if truth else None, table.conflicts
@@ -64,7 +65,7 @@ def _roles(meaning: Meaning) -> "dict[str, Categories]":
     truth, parts, options = meaning.labels, meaning.parts.value, meaning.options
     found = {}
     for role in ROLES:
-        if (name := meaning.roles.get(role.name)) is not None:
+        if not role.carried and (name := meaning.roles.get(role.name)) is not None:
             found[role.name] = levels = descriptions.levels(role, meaning.table[name])
             if role.ng_only and truth is not None:
                 levels = pd.Categorical.from_codes(
@@ -85,6 +86,7 @@ def _extras(meaning: Meaning) -> Extras:
         # A rule has no use for the labels and the other models, but they do have their roles.
         numeric = measurements(table, meaning.taken)
         used |= {*label_columns(table), *(named_scores(table, numeric) or numeric)}
+    used -= {meaning.roles.get(role.name) for role in ROLES if role.carried}
     spare = ((name, cells) for name, cells in table.columns.items() if name not in used)
     return Extras({name: cells.data if cells.typed else cells.text for name, cells in spare})
 

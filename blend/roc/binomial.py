@@ -53,6 +53,7 @@ def most_allowed(total: int, limit: float, confidence: float, effect: float = 1)
     return bisect_left(range(total + 1), True, key=too_many) - 1
 
 
+@lru_cache(1024)
 def more_needed(
     count: int, total: int, limit: float, confidence: float, effect: float = 1
 ) -> int | None:

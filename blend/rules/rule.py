@@ -14,9 +14,8 @@ from blend.data.as_read import Reading
 from blend.data.dataset import plain_text
 from blend.errors import InputError
 from blend.roc.confusion import Confusion
-from blend.roc.goals import check_confidence, check_rate
 from blend.rules.formulas import Formula, Plain, columns_of
-from blend.text import Message
+from blend.rules.record import SHARES, Origin, Proof, Spec, Tally, Tries
 from blend.writing import write_atomically
 
 FORMAT = "blend-rule"
@@ -25,64 +24,10 @@ MAX_BYTES = 100_000_000
 VERDICTS = pd.Index(["OK", "REVIEW", "NG"])
 
 
-class Spec(Plain, frozen=True):
-    """What the customer requires of the rule."""
-
-    max_escape: float | None = None
-    max_overkill: float | None = None
-    confidence: float = 0.95
-
-    def __post_init__(self) -> None:
-        check_rate(Message("rate.escape"), self.max_escape)
-        check_rate(Message("rate.overkill"), self.max_overkill)
-        check_confidence(self.confidence)
-
-    @property
-    def limits(self) -> int:
-        return (self.max_escape is not None) + (self.max_overkill is not None)
-
-
-class Proof(Plain, frozen=True):
-    """The counts on parts that shaped neither the formula nor the choice of method."""
-
-    counts: Confusion
-    confidence: float
-    """Of each bound: above the specification's where the risk is shared among several claims."""
-    seal: str
-    """Ties the counts to one rule and specification: an edited rule does not inherit them."""
-    effects: tuple[float, float] = (1.0, 1.0)
-    """How many NG and OK parts are worth one independent part, where lots differ."""
-
-    def __post_init__(self) -> None:
-        check_confidence(self.confidence)
-        counts = self.counts
-        if not all(0 <= n < 10**12 for n in (counts.tp, counts.fn, counts.fp, counts.tn)):
-            raise ValueError("a proof's counts must be numbers of parts")
-        if not all(1 <= effect < 10**12 for effect in self.effects):
-            raise ValueError("a proof's effects must be 1 or more")
-
-
-class Origin(Plain, frozen=True):
-    """The data that a rule was made on."""
-
-    name: str
-    sha256: str
-    n_ok: int
-    n_ng: int
-    made_by: str
-    percentiles: dict[str, tuple[float, ...]] = {}  # noqa: RUF012 (msgspec copies it)
-    """Of each model's scores on the OK parts, and then on all, to notice a shift."""
-    percentiles_of_all: dict[str, tuple[float, ...]] = {}  # noqa: RUF012 (msgspec copies it)
-    seen: str = ""
-    seen_ok: bytes = b""
-    seen_ng: bytes = b""
-    """A hash of all parts, then a name's hash and a value for each of a sample of them."""
-
-
 class Rule(Plain, frozen=True, kw_only=True):
     format: str = FORMAT
     version: int = 1
-    """The oldest format that can hold this rule."""
+    """That of the Blend which last changed this rule."""
     method: str
     goal: str
     threshold: float
@@ -98,6 +43,8 @@ class Rule(Plain, frozen=True, kw_only=True):
     origin: Origin | None = None
     reading: Reading | None = None
     """Since version 2."""
+    provisional: bool = False
+    """Too few parts have been seen to prove a threshold. In a study, later ones set it."""
 
     def __post_init__(self) -> None:
         if self.review_from is not None and self.review_from > self.threshold:
@@ -138,6 +85,40 @@ class Rule(Plain, frozen=True, kw_only=True):
     def seal(self) -> str:
         sealed = (self.formula, self.threshold, self.review_from, self.spec)
         return hashlib.sha256(msgspec.json.encode(sealed)).hexdigest()
+
+    @property
+    def thresholds(self) -> tuple[float, float]:
+        return self.passes_below, self.threshold
+
+    @property
+    def frozen(self) -> str:
+        """A hash of the formula alone. Evidence belongs to that, wherever the threshold goes."""
+        return hashlib.sha256(msgspec.json.encode(self.formula)).hexdigest()[:32]
+
+    @property
+    def sound_proof(self) -> Proof | None:
+        """None if the rule has been edited since. One of version 1 comes with a ledger too."""
+        proof, spec = self.proof, self.spec
+        if proof is None or proof.seal != self.seal:
+            return None
+        if proof.ledger or proof.counts == Confusion() or spec is None:
+            return proof
+        shared = (1 - spec.confidence) / (1 - proof.confidence) / max(spec.limits, 1)
+        return msgspec.structs.replace(
+            proof,
+            ledger=(Tally(self.origin.name if self.origin else "", proof.counts),),
+            tries=Tries(max(round(shared), 1)),
+            set_aside=SHARES // 2,
+        )
+
+    def unproved(self) -> "Rule":
+        return msgspec.structs.replace(self, proof=None)
+
+    def at(self, low: float, high: float) -> "Rule":
+        """With other thresholds, and a review band if they differ."""
+        return msgspec.structs.replace(
+            self, threshold=high, review_from=low if low < high else None
+        )
 
     def verdicts(self, scores: Floats) -> "pd.Categorical[str]":
         codes = (scores >= self.passes_below).astype(np.int8) + (scores >= self.threshold)

@@ -1,8 +1,6 @@
 """From data to a rule, for a goal."""
 
-from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
-from functools import reduce
 from pathlib import Path
 from typing import Any
 
@@ -26,9 +24,12 @@ from blend.reading.row_sets import judged_by
 from blend.roc.confusion import Confusion
 from blend.roc.goals import Goal
 from blend.rules.formulas import Formula, columns_of, direction
-from blend.rules.rule import Origin, Rule
+from blend.rules.record import Origin
+from blend.rules.rule import VERSION, Rule
+from blend.signoff.counted import counts_of
+from blend.signoff.entries import Entry
+from blend.signoff.signs import NG, OK, Signs
 from blend.signoff.verdict import Verdict
-from blend.signoff.verify import counts_of
 from blend.text import Message
 from blend.workers import Progress, quiet
 
@@ -96,12 +97,22 @@ def _for_formula(reading: Reading, data: Dataset, formula: Formula) -> Reading:
     )
 
 
+def _traces(data: Dataset, formula: Formula) -> Origin:
+    """What the data shows about lots goes with the rule, so that one new lot is not overrated."""
+    found = origin.describe(data, columns_of(formula))
+    if data.group is None:
+        return found
+    entries = [Entry.own(formula, data)]
+    ng, ok = (Signs(entries, side, flattered=False).alike.shown for side in (NG, OK))
+    return msgspec.structs.replace(found, alike=(ng, ok))
+
+
 def make_rule(
     data: Dataset, method: str, settings: Settings, formula: Formula, threshold: float, goal: str
 ) -> Rule:
     recorded = {"seed", *method_named(method).options}
     return Rule(
-        version=1 if data.reading is None else 2,
+        version=VERSION,
         reading=data.reading and _for_formula(data.reading, data, formula),
         method=method,
         goal=goal,
@@ -113,28 +124,7 @@ def make_rule(
             for k, v in msgspec.json.decode(msgspec.json.encode(settings)).items()
             if k in recorded
         },
-        origin=origin.describe(data, columns_of(formula)),
-    )
-
-
-def moved(
-    rule: Rule,
-    in_view: Sequence[Dataset],
-    thresholds: Sequence[float],
-    goal: str,
-    glimpsed: Sequence[Origin] = (),
-) -> Rule:
-    """Thresholds set with parts in view keep no proof, and those parts are no longer new."""
-    low, high = thresholds[0], thresholds[-1]
-    readable = (data for data in in_view if set(rule.columns) <= set(data.columns))
-    origins = [rule.origin, *glimpsed, *(origin.describe(data, rule.columns) for data in readable)]
-    return msgspec.structs.replace(
-        rule,
-        threshold=high,
-        review_from=low if low < high else None,
-        goal=goal,
-        proof=None,
-        origin=reduce(origin.merged, filter(None, origins)),
+        origin=_traces(data, formula),
     )
 
 

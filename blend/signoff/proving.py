@@ -1,85 +1,82 @@
 """From data to a rule that comes with a guarantee for a specification."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 from msgspec import structs
 
-from blend.analysis.choice import choose
+from blend.analysis.choice import candidates, choose
 from blend.analysis.comparing import AUTO
-from blend.analysis.origin import first_copies
+from blend.analysis.evaluate import alone
+from blend.arrays import Counts
 from blend.data.dataset import Dataset
-from blend.data.folds import deal, most_folds
+from blend.data.folds import most_folds
 from blend.errors import InputError
 from blend.methods.registry import method as method_named
 from blend.methods.settings import Settings
+from blend.methods.solution import Solution
 from blend.reading.row_sets import judged_by
-from blend.roc.binomial import more_needed, most_allowed
-from blend.roc.confusion import Confusion
-from blend.roc.curve import Curve
+from blend.roc.binomial import more_needed
 from blend.roc.goals import Goal
-from blend.rules.formulas import ranking
-from blend.rules.rule import Proof, Rule, Spec
-from blend.signoff.counted import one_row_each
-from blend.signoff.design_effect import design_effects
+from blend.rules.record import SHARES, Spec, Tries
+from blend.rules.rule import Rule
+from blend.signoff.entries import Entry, distinct_parts, twentieths
+from blend.signoff.ledger import Ledger
 from blend.signoff.making import MadeRule, make_rule, only_method
-from blend.signoff.verify import (
-    counts_of,
-    own_verdict,
-    part_counts,
-    rejected_unscored,
-    without_proof,
-)
-from blend.text import Message, text
+from blend.signoff.placing import goal_name, limits_of, narrowest_band, placed
+from blend.signoff.verify import verdict_on
+from blend.text import Message
 from blend.workers import Progress, quiet
 
-_SHARES = 20
 _FEWEST_TO_SHAPE = 10
+_ROOM = 1.3
+"""The next formula's lots may differ a little more."""
 
 
-def _set_aside(
-    data: Dataset, spec: Spec, level: float, seed: int
-) -> tuple[Dataset, Dataset] | None:
-    """Parts to shape the rule, and at least half to prove it. None if there are too few."""
-    limits = (spec.max_escape, spec.max_overkill)
-    needed = [0 if limit is None else more_needed(0, 0, limit, level) for limit in limits]
-    shares = min(_SHARES, most_folds(data))
-    if None in needed or shares < 2:
-        return None
-    share = deal(data, shares, seed)
-    for last in range((shares + 1) // 2, shares):
-        proof, shaping = (data.take(np.flatnonzero(rows)) for rows in (share < last, share >= last))
-        shaping = shaping.scored_in(data.models)
+def choices(data: Dataset, method: str, settings: Settings) -> int:
+    """What else the user could have named, with these parts in view."""
+    if method == AUTO and settings.model is None:
+        return 1 + data.passed_over
+    return len(candidates(data, Settings())) + max(len(data.models) - 1, 0) + data.passed_over
+
+
+def is_one_model(data: Dataset, method: str, settings: Settings) -> bool:
+    """No part shapes a formula that is just one named model, so every part can prove it."""
+    method = only_method(data, method, settings)
+    single = method != AUTO and method_named(method).fewest_models == 1
+    return single and (len(data.models) == 1 or bool(settings.model))
+
+
+def _needed(spec: Spec, tries: Tries, effects: Sequence[float] = (1, 1)) -> list[float]:
+    """Of each class, if none is judged wrongly."""
+    level = tries.level(spec, "placed")
+    return [
+        0 if limit is None else more_needed(0, 0, limit, level, effect) or math.inf
+        for limit, effect in zip(spec.rates, effects, strict=True)
+    ]
+
+
+def _to_set_aside(parts: Dataset, queue: Counts, needed: Sequence[float]) -> int:
+    """At least half of the parts, and enough to prove the rule. 0 if too few would be left."""
+    shares = min(SHARES, most_folds(parts))
+    for last in range((shares + 1) // 2, shares) if shares > 1 else ():
+        proof, shaping = (
+            parts.take(np.flatnonzero(rows)) for rows in (queue < last, queue >= last)
+        )
+        shaping = shaping.scored_in(parts.models)
         if min(shaping.n_ok, shaping.n_ng) < _FEWEST_TO_SHAPE:
             break
-        if all(n >= (least or 0) for n, least in zip(proof.physical, needed, strict=True)):
-            return shaping, proof
-    return None
+        if all(n >= least for n, least in zip(proof.physical, needed, strict=True)):
+            return last
+    return 0
 
 
-def limits_of(spec: Spec) -> list[Goal]:
-    """The escape limit first: it sets the threshold, and overkill is what remains."""
-    escape = [Goal("escape", spec.max_escape)] if spec.max_escape is not None else []
-    return escape if spec.max_overkill is None else [*escape, Goal("overkill", spec.max_overkill)]
-
-
-def _tightened(
-    goal: Goal, parts: Dataset, level: float, effects: tuple[float, float], lost: int
-) -> Goal:
-    """The limit in the sample that shows the true one. `lost` OK parts are rejected anyway."""
-    total, effect, lost = (
-        (parts.n_ng, effects[0], 0) if goal.kind == "escape" else (parts.n_ok, effects[1], lost)
-    )
-    allowed = most_allowed(total + lost, goal.value, level, effect) - lost
-    return replace(goal, value=max(allowed, 0) / max(total, 1))
-
-
-def narrowest_band(curve: Curve, goals: list[Goal]) -> tuple[float, float]:
-    """The highest threshold within the escape limit, and the lowest within the overkill limit."""
-    if len(goals) < 2 or not (curve.n_ok and curve.n_ng):
-        raise InputError("proof.band")
-    low, high = map(curve.at_limit, goals)
-    return low, max(low, high)
+def _worth_counting(parts: Dataset, spec: Spec, tries: Tries) -> bool:
+    """Too few parts that were in view can cost more new ones, for the sharing, than they save."""
+    short = (n - held for n, held in zip(_needed(spec, tries), parts.physical, strict=True))
+    return all(n <= afresh for n, afresh in zip(short, _needed(spec, Tries()), strict=True))
 
 
 def _why_unproven(data: Dataset) -> Message:
@@ -95,60 +92,71 @@ def fit_to_spec(
     spec: Spec,
     *,
     review: bool = False,
-    tried: int = 1,
+    tried: int | None = None,
+    seeds: int = 1,
     progress: Progress = quiet,
 ) -> MadeRule:
-    """`tried` is the number of methods among which this one was picked by looking at the parts."""
-    if tried < 1:
+    """`tried` is the user's word on the methods that they looked at. `seeds` were tried as well."""
+    if tried is not None and tried < 1:
         raise InputError("proof.tried", tried=tried)
+    tries = Tries(tried or choices(data, method, settings), tried or 0, seeds)
     method, goals = only_method(data, method, settings), limits_of(spec)
-    # Either limit could fail by chance, for any method tried, so they all share the risk.
-    level = round(1 - (1 - spec.confidence) / (spec.limits * tried), 12)
-    # A part that lacks one model's score is evidence if the rule turns out not to read that model.
-    parts = data.with_unscored()
-    if not (once := first_copies(parts)).all():
-        parts = parts.take(np.flatnonzero(once))
-    # No part shapes a formula that is just one named model.
-    given = method != AUTO and method_named(method).fewest_models == 1
-    given = given and (len(data.models) == 1 or bool(settings.model))
-    split = (parts, parts) if given else _set_aside(parts, spec, level, settings.seed)
-    shaping, proof = split or (parts, None)
-    shaping = shaping.scored_in(data.models)
+    parts = distinct_parts(data)
 
-    method = choose(shaping, settings, progress) if method == AUTO else method
-    found = method_named(method).fit(shaping, settings, progress)
-    formula, threshold = found.cut(shaping, goals[0])
-    name = (
-        text("goal_name.both", first=goals[0].name, second=goals[1].name)
-        if review
-        else goals[0].name
+    def fitted(shaping: Dataset, set_aside: int) -> tuple[Ledger, Solution]:
+        shaping = shaping.scored_in(data.models)
+        name = choose(shaping, settings, progress) if method == AUTO else method
+        found = method_named(name).fit(shaping, settings, progress)
+        formula, threshold = found.cut(shaping, goals[0])
+        rule = make_rule(data, name, settings, formula, threshold, goal_name(spec, review=review))
+        if review:
+            rule = rule.at(*narrowest_band(replace(found, formula=formula).curve(shaping), goals))
+        if not set_aside:
+            # New parts owe nothing for a choice that was made before they were seen.
+            return Ledger(rule, tries=Tries(declared=tries.declared)), found
+        return Ledger(rule, (Entry.own(formula, data, set_aside),), (), tries, set_aside), found
+
+    if one_model := is_one_model(data, method, settings):
+        ledger, found = fitted(parts, SHARES if _worth_counting(parts, spec, tries) else 0)
+    else:
+        queue = twentieths(parts)
+        last = _to_set_aside(parts, queue, _needed(spec, tries))
+        ledger, found = fitted(parts.take(np.flatnonzero(queue >= last)), last)
+        # Only a formula can show that its lots differ, and that more of them must prove it.
+        effects = [ledger.effect(side, limit) for side, limit in enumerate(spec.rates)]
+        if last and max(effects) > 1:
+            sizes = (_needed(spec, tries, [e * room for e in effects]) for room in (_ROOM, 1))
+            more = max(_to_set_aside(parts, queue, needed) for needed in sizes)
+            if more > last:
+                ledger, found = fitted(parts.take(np.flatnonzero(queue >= more)), more)
+
+    rule = placed(ledger, spec, review=review) or ledger.proved(
+        structs.replace(ledger.rule, provisional=True), spec, "placed"
     )
-    rule = structs.replace(make_rule(data, method, settings, formula, threshold, name), spec=spec)
-    data, parts = judged_by(data, rule.columns), parts.scored_in(rule.columns)
-
-    def banded(curve: Curve, limits: list[Goal]) -> Rule:
-        low, high = narrowest_band(curve, limits)
-        return structs.replace(rule, threshold=high, review_from=low if low < high else None)
-
-    if proof is None:
-        rule = banded(replace(found, formula=formula).curve(parts), goals) if review else rule
-        verdict = without_proof(part_counts(rule, parts), spec, [_why_unproven(parts)])
+    data = judged_by(data, rule.columns)
+    verdict = verdict_on(rule, spec, data)
+    if not ledger.lines:
+        why = Message("basis.in_view") if one_model else _why_unproven(parts)
+        verdict = replace(verdict, basis=(why, *verdict.basis[1:]))
         return MadeRule(rule, data, verdict=verdict, notes=found.notes)
+    return MadeRule(rule, data, verdict.price.counts, ledger.curve.auc, verdict, found.notes)
 
-    proof = proof.scored_in(rule.columns)
-    scores = ranking(formula, proof.columns)
-    if proof.part is not None:
-        rows = np.flatnonzero(one_row_each(proof, scores))
-        proof, scores = proof.take(rows), scores[rows]
-    curve, effects = Curve.on(proof, scores), design_effects(proof, scores, spec)
-    lost = round(rejected_unscored(rule, data) * proof.n_ok / max(data.n_ok, 1))
-    goals = [_tightened(goal, proof, level, effects, 0 if review else lost) for goal in goals]
-    rule = (
-        banded(curve, goals)
-        if review
-        else structs.replace(rule, threshold=curve.threshold(goals[0]))
-    )
-    counts = counts_of(rule, formula.score(proof.columns), proof.labels)
-    counts += Confusion(fp=lost if rule.unscored == "NG" else 0)
-    rule = structs.replace(rule, proof=Proof(counts, level, rule.seal, effects))
-    return MadeRule(rule, data, counts, curve.auc, own_verdict(rule), found.notes)
+
+def with_own_parts(rule: Rule, data: Dataset) -> Rule:
+    """A rule of one model, whose threshold was picked on these parts, has them as its proof."""
+    if rule.models != rule.columns[:1] or rule.formula != alone(data, rule.columns[0]):
+        return rule
+    tries = Tries(choices(data, rule.method, Settings()))
+    ledger = Ledger(rule, (Entry.own(rule.formula, data),), (), tries, SHARES)
+    return ledger.proved(rule, Spec(), "picked")
+
+
+def for_goal(data: Dataset, model: str, goal: Goal) -> Rule:
+    """One model at the threshold that proves a limit with the goal's confidence, if any does."""
+    assert goal.confidence is not None
+    spec = Spec(**{f"max_{goal.kind}": goal.value}, confidence=goal.confidence)
+    rule = Rule(method="single", goal=goal.name, threshold=0.0, formula=alone(data, model))
+    ledger = Ledger(rule, (Entry.own(rule.formula, data),), set_aside=SHARES)
+    if (found := placed(ledger, spec, review=False)) is None:
+        raise InputError("goal.one_class", name=goal.name, n_ok=data.n_ok, n_ng=data.n_ng)
+    return found

@@ -1,63 +1,43 @@
-"""From counts and a specification to met, not met or not shown."""
+"""From a proof and a specification to met, not met or not proven, with its price and its basis."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any, Literal
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
 
-from blend.roc import binomial
-from blend.roc.confusion import Confusion
-from blend.rules.rule import Spec
+from blend.roc.confusion import Confusion, share
+from blend.rules.record import SHARES, Proof, Spec, Tally, Tries
+from blend.signoff.claim import Claim, Status, shares
 from blend.text import Message
 
-Status = Literal["met", "not met", "not shown"]
+ENOUGH_LOTS = 10
+USUAL_LOT = 20
+"""The parts of a class that are asked of each lot, before any lot has come."""
+STEEP = 0.1
+"""A rule that costs this share of a class is no plain success, unless a limit allows for it."""
 
 
 @dataclass(frozen=True)
-class Claim:
-    """One rate against its limit, if it has one. Both bounds are one-sided and exact."""
+class Price:
+    """What the rule does to the parts, as seen. A class with no proof parts has the rule's own."""
 
-    wrong: int
-    total: int
-    limit: float | None
-    confidence: float
-    effect: float = 1
-    """How many of the parts are worth one independent part."""
-    placed: bool = False
-    """The threshold was placed on these parts, at the order statistic that the limit allows."""
+    counts: Confusion = Confusion()
+    reviewed: Confusion = Confusion()
 
-    @property
-    def high(self) -> float | None:
-        wrong, effect = self.wrong, self.effect
-        if not self.total:
-            return None
-        if self.placed and self.limit is not None:
-            # Fewer mistakes than allowed is luck that the placing may have chosen.
-            wrong = max(
-                wrong, binomial.most_allowed(self.total, self.limit, self.confidence, effect)
-            )
-        return binomial.upper_bound(wrong / effect, self.total / effect, self.confidence)
+    @classmethod
+    def of(cls, ledger: Sequence[Tally]) -> "Price":
+        counts = sum((each.counts for each in ledger), Confusion())
+        return cls(counts, sum((each.reviewed for each in ledger), Confusion()))
 
     @property
-    def low(self) -> float:
-        return binomial.lower_bound(
-            self.wrong / self.effect, self.total / self.effect, self.confidence
-        )
+    def review_rate(self) -> float | None:
+        """Of the OK parts, which are nearly all that a line makes."""
+        return share(self.reviewed.fp, self.counts.n_ok)
 
-    @property
-    def status(self) -> Status:
-        if self.limit is None or (self.high is not None and self.high <= self.limit):
-            return "met"
-        return "not met" if self.low > self.limit else "not shown"
-
-    @property
-    def more_needed(self) -> int | None:
-        """Further parts, all judged rightly, that would show the limit."""
-        if self.limit is None or self.status == "met":
-            return 0
-        if self.status == "not met":
-            return None
-        return binomial.more_needed(
-            self.wrong, self.total, self.limit, self.confidence, self.effect
+    def filled(self, other: "Price") -> "Price":
+        ng, ok = (self if self.counts.n_ng else other), (self if self.counts.n_ok else other)
+        return Price(
+            Confusion(ng.counts.tp, ng.counts.fn, ok.counts.fp, ok.counts.tn),
+            Confusion(tp=ng.reviewed.tp, fp=ok.reviewed.fp),
         )
 
 
@@ -67,26 +47,52 @@ class Verdict:
     escape: Claim
     overkill: Claim
     basis: tuple[Message, ...]
-    """Which parts the bounds rest on."""
+    """Which parts the bounds rest on, and what they cover."""
+    price: Price = Price()
+    proof: Proof | None = None
+    next_step: Message | None = None
+    """What to do with the parts that are asked for."""
+    provisional: bool = False
+    once_set: "Verdict | None" = None
+    """Where the threshold is provisional, the verdict on the one that these parts set."""
 
     @classmethod
-    def of(
-        cls,
-        counts: Confusion,
-        spec: Spec,
-        basis: Sequence[Message],
-        effects: tuple[float, float] = (1, 1),
-        placed_at: float | None = None,
-    ) -> "Verdict":
-        """`placed_at` is the confidence at which the threshold was placed on these parts."""
-        level, placed = placed_at or spec.confidence, placed_at is not None
-        overkill_placed = placed and spec.max_escape is None
-        return cls(
-            spec,
-            Claim(counts.fn, counts.n_ng, spec.max_escape, level, effects[0], placed),
-            Claim(counts.fp, counts.n_ok, spec.max_overkill, level, effects[1], overkill_placed),
-            tuple(basis),
+    def of(cls, counts: Confusion, spec: Spec, basis: Sequence[Message]) -> "Verdict":
+        """One look at independent parts."""
+        escape, overkill = (
+            Claim(tuple(shares([counts], side)), limit, spec.confidence)
+            for side, limit in enumerate(spec.rates)
         )
+        return cls(spec, escape, overkill, tuple(basis), Price(counts))
+
+    @classmethod
+    def by(cls, proof: Proof, spec: Spec) -> "Verdict":
+        ledger = proof.ledger
+        # The escape limit sets the threshold, and overkill is what remains.
+        placed = proof.chosen == "placed", proof.chosen == "placed" and spec.max_escape is None
+        escape, overkill = (
+            Claim(
+                tuple(shares([each.counts for each in ledger], side)),
+                limit,
+                proof.confidence,
+                proof.effects[side],
+                placed[side],
+                proof.doubts[side],
+                _lot_size(ledger, side),
+            )
+            for side, limit in enumerate(spec.rates)
+        )
+        return cls(spec, escape, overkill, tuple(_basis(proof)), Price.of(ledger), proof)
+
+    def priced(self, own: Price) -> "Verdict":
+        return replace(self, price=self.price.filled(own))
+
+    def because(self, *reasons: Message) -> "Verdict":
+        return replace(self, basis=(*reasons, *self.basis))
+
+    @property
+    def claims(self) -> tuple[Claim, Claim]:
+        return self.escape, self.overkill
 
     @property
     def status(self) -> Status:
@@ -94,6 +100,31 @@ class Verdict:
         if "not met" in found:
             return "not met"
         return "met" if found == {"met"} and self.spec.limits else "not shown"
+
+    @property
+    def asking(self) -> tuple[Claim, Claim]:
+        """The claims that say how many parts are still needed."""
+        return (self.once_set or self).claims
+
+    @property
+    def ledger(self) -> tuple[Tally, ...]:
+        return self.proof.ledger if self.proof else ()
+
+    @property
+    def tries(self) -> Tries:
+        return self.proof.tries if self.proof else Tries()
+
+    @property
+    def is_plain_success(self) -> bool:
+        """Met, at no price that would make a reader think again."""
+        price, spec = self.price, self.spec
+        unlimited = [
+            price.counts.escape_rate if spec.max_escape is None else 0,
+            price.counts.overkill_rate if spec.max_overkill is None else 0,
+            price.review_rate,
+        ]
+        cheap = all((rate or 0) < STEEP for rate in unlimited)
+        return self.status == "met" and cheap and not self.tries.removed
 
     def summary(self) -> dict[str, Any]:
         return {
@@ -103,7 +134,56 @@ class Verdict:
             "confidence": self.spec.confidence,
             "escape_high": self.escape.high,
             "overkill_high": self.overkill.high,
-            "more_ng_needed": self.escape.more_needed,
-            "more_ok_needed": self.overkill.more_needed,
+            "more_ng_needed": self.asking[0].more_needed,
+            "more_ok_needed": self.asking[1].more_needed,
+            "ng_counted": self.escape.total,
+            "ok_counted": self.overkill.total,
+            "review_rate": self.price.review_rate,
+            "lots": self.proof.lots if self.proof else 0,
+            "tried": self.tries.total,
+            "ledger": [
+                {"name": each.name, **vars(each.counts), "known": each.known}
+                for each in self.ledger
+            ],
             "basis": " ".join(map(str, self.basis)),
         }
+
+
+def _lot_size(ledger: Sequence[Tally], side: int) -> int:
+    totals = [(each.counts.n_ng, each.counts.n_ok)[side] for each in ledger]
+    sizes = sum(each.companions[side] * n for each, n in zip(ledger, totals, strict=True))
+    return round(sizes / sum(totals)) if any(totals) else USUAL_LOT
+
+
+def _basis(proof: Proof) -> Iterator[Message]:
+    counts, own = proof.counts, proof.set_aside
+    if counts.n_ng or counts.n_ok:
+        code = "new_parts" if not own else "all_parts" if proof.set_aside == SHARES else "set_aside"
+        yield Message(f"basis.{code}", n_ng=counts.n_ng, n_ok=counts.n_ok)
+    if known := sum(each.known for each in proof.ledger):
+        yield Message("basis.some_old", n=known)
+    yield from _shared(proof.tries)
+    if any(proof.clear):
+        yield Message("basis.clear")
+    if proof.unordered:
+        yield Message("basis.unordered")
+    if counts.n_ng or counts.n_ok:
+        few = "few_lots" if proof.lots > 1 else "one_lot" if proof.lots else "no_lots"
+        yield Message(f"basis.{'lots' if proof.lots >= ENOUGH_LOTS else few}", n=proof.lots)
+
+
+def _shared(tries: Tries) -> Iterator[Message]:
+    if tries.declared:
+        yield Message("basis.declared", n=tries.declared)
+    elif tries.choices > 1:
+        yield Message("basis.choices", n=tries.choices)
+    if tries.seeds > 1:
+        yield Message("basis.seeds", n=tries.seeds)
+    if tries.rules:
+        yield Message("basis.rules", n=tries.rules)
+    if tries.removed:
+        lots = [
+            Message("basis.removed_lot", name=each.name, fn=each.counts.fn, fp=each.counts.fp)
+            for each in tries.removed
+        ]
+        yield Message("basis.removed", lots=lots)

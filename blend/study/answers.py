@@ -12,9 +12,10 @@ from blend.roc.confusion import Confusion
 from blend.roc.curve import Curve
 from blend.rules.export import TARGETS
 from blend.rules.how_read import how_read
+from blend.signoff.applying import Applied
 from blend.signoff.making import MadeRule
 from blend.signoff.verdict import Verdict
-from blend.signoff.verify import Applied, Verification
+from blend.signoff.verify import Verification
 
 __all__ = [
     "TARGETS", "Applied", "Catches", "Comparison", "Confusion", "Curve", "Evaluation", "Form",

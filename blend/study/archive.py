@@ -34,7 +34,7 @@ from blend.study.choices import (
     Stored,
 )
 from blend.study.stored_parts import Fetch, Members, StoredParts, restored, stored
-from blend.study.value import Study
+from blend.study.value import AddedLot, Study
 from blend.writing import writer
 
 FORMAT = "blend-study"
@@ -63,6 +63,11 @@ class _Batch(Stored, frozen=True):
     parts: StoredParts | None
 
 
+class _Lot(Stored, frozen=True):
+    batch: _Batch
+    ledgers: tuple[str, ...]
+
+
 class _Header(msgspec.Struct):
     format: str
     version: Annotated[int, msgspec.Meta(ge=1)]
@@ -75,8 +80,9 @@ class _Description(Stored, frozen=True):
     main: _Batch
     pending: _Batch | None
     test: _Batch | None
-    lots: tuple[_Batch, ...]
+    lots: tuple[_Lot, ...]
     glimpses: tuple[Glimpse, ...]
+    seeds: tuple[int, ...]
     choices: Choices
     edits: Edits
     rules: tuple[KeptRule, ...]
@@ -109,8 +115,9 @@ def described(study: Study, members: Members) -> bytes:
         batch(study.main),
         batch(study.pending) if study.pending else None,
         batch(study.test) if study.test else None,
-        tuple(map(batch, study.lots)),
+        tuple(_Lot(batch(lot.batch), lot.ledgers) for lot in study.lots),
         study.glimpses,
+        study.seeds,
         study.choices,
         study.edits,
         study.rules,
@@ -142,8 +149,9 @@ class Reader:
                 self._batch(found.main),
                 self._batch(found.pending) if found.pending else None,
                 self._batch(found.test) if found.test else None,
-                tuple(map(self._batch, found.lots)),
+                tuple(AddedLot(self._batch(lot.batch), lot.ledgers) for lot in found.lots),
                 found.glimpses,
+                found.seeds,
                 found.choices,
                 found.edits,
                 found.rules,
@@ -179,7 +187,7 @@ class Reader:
 
 
 def _check(found: _Description) -> None:
-    chosen, made = found.choices, (*found.rules, found.proven, found.edits.move)
+    chosen, made = found.choices, (*found.rules, found.proven)
     sound = (
         found.main.parts is not None
         and (isinstance(chosen.rule, str) or 0 <= chosen.rule < len(found.rules))

@@ -25,14 +25,19 @@ def known(given: Iterable[str], names: Collection[str]) -> None:
         raise TypeError(f"Unknown option {min(unknown)!r}. The options are {list(names)}.")
 
 
+def _number(value: Any) -> float | None:
+    """NumPy's numbers cannot go into a rule file, and 1 would hash otherwise than 1.0."""
+    return None if value is None else float(value)
+
+
 def goal_of(given: Goals) -> Goal | None:
     known(given, Goals.__annotations__)
-    confidence, goals = given.get("confidence"), []
-    if (threshold := given.get("threshold")) is not None:
+    confidence, goals = _number(given.get("confidence")), []
+    if (threshold := _number(given.get("threshold"))) is not None:
         goals.append(Goal("threshold", threshold))
-    if (limit := given.get("max_escape")) is not None:
+    if (limit := _number(given.get("max_escape"))) is not None:
         goals.append(Goal("escape", limit, confidence))
-    if (limit := given.get("max_overkill")) is not None:
+    if (limit := _number(given.get("max_overkill"))) is not None:
         goals.append(Goal("overkill", limit, confidence))
     if (kind := given.get("goal")) is not None:
         if kind not in ("youden", "f1", "cost"):
@@ -57,6 +62,7 @@ def idle(given: Goals) -> list[str]:
 
 def spec_of(given: Limits, stored: Spec | None = None) -> Spec:
     def value(name: str) -> Any:
-        return getattr(stored or Spec(), name) if given.get(name) is None else given.get(name)
+        said = _number(given.get(name))
+        return getattr(stored or Spec(), name) if said is None else said
 
     return Spec(value("max_escape"), value("max_overkill"), value("confidence"))

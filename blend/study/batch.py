@@ -1,5 +1,6 @@
 """Some files, what the user has said about them, and the parts that they gave."""
 
+import hashlib
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -104,6 +105,15 @@ class Batch:
         if self.data is None or other.data is None:
             return False
         return self.data.digest == other.data.digest and self.data.ids.equals(other.data.ids)
+
+    @cached_property
+    def mark(self) -> str:
+        """The same for the same files, however they are read."""
+        contents = sorted(
+            each.encode() if isinstance(each, str) else each for each in _contents(self)
+        )
+        held = contents or [self.data.digest.encode() if self.data else b""]
+        return hashlib.sha256(b"\0".join(held)).hexdigest()
 
     def sizes(self) -> dict[int, int]:
         """Roughly the bytes held, by object, since batches share them."""

@@ -12,7 +12,9 @@ from blend.reading.options import NONE, Answer, Options, Question
 from blend.reading.source import File, Holds, Source
 from blend.roc.goals import Goal, Line
 from blend.rules.formulas import Formula
-from blend.rules.rule import Origin, Rule, Spec
+from blend.rules.record import Spec, Tally
+from blend.rules.rule import Rule
+from blend.text import Message, text
 
 __all__ = [
     "AUTO", "MAX_STEPS", "METHODS", "NONE", "Aim", "Answer", "Axis", "BlendEdit", "Choices",
@@ -31,8 +33,8 @@ class Recipe(Stored, frozen=True):
 
     method: str = AUTO
     settings: Settings = Settings()
-    tried: int = 1
-    """The number of methods among which it was picked with the parts in view."""
+    tried: int | None = None
+    """The user's word on how many methods they looked at. Without it, all that they could have."""
 
 
 class Choices(Stored, frozen=True):
@@ -73,8 +75,9 @@ class Move(Stored, frozen=True):
     """The rule being signed off, with thresholds set by hand."""
 
     of: str
-    """A hash of the rule that was moved."""
-    rule: Rule
+    """Tells the rule that was moved."""
+    low: float
+    high: float
 
 
 class Edits(Stored, frozen=True):
@@ -92,6 +95,11 @@ class KeptRule(Stored, frozen=True):
     settings: Settings = Settings()
     """For fitting a brought rule's method again."""
 
+    @classmethod
+    def fitted(cls, rule: Rule) -> "KeptRule":
+        title = Message(f"method_title.{rule.method}")
+        return cls("file", text("sign.fitted", method=title, goal=rule.goal), rule)
+
 
 class Proven(Stored, frozen=True):
     """Stored, so that a later Blend, which may fit otherwise, shows the rule that was signed."""
@@ -99,14 +107,17 @@ class Proven(Stored, frozen=True):
     recipe: Recipe
     spec: Spec
     review: bool
+    seeds: int
     rule: Rule
 
 
 class Glimpse(Stored, frozen=True):
     """What remains of a lot that was removed after its verdict had been seen."""
 
-    columns: tuple[str, ...]
-    origin: Origin
+    formula: str
+    lot: str
+    """The hashes of the formula that it was added for, and of its files."""
+    tally: Tally
 
 
 def read_by(name: str, settings: Settings) -> Settings:

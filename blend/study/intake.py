@@ -73,7 +73,9 @@ def without_column(study: Study, column: str) -> Study:
         return study
     if not main.files:
         kept = data.with_columns(set(data.columns) - {column})
-        return study.with_main(Batch(replace(kept, lower_is_ng=data.lower_is_ng - {column})))
+        others = data.passed_over + (column in data.models)
+        kept = replace(kept, lower_is_ng=data.lower_is_ng - {column}, passed_over=others)
+        return study.with_main(Batch(kept))
     # Parts that were left out for this column's gaps come back.
     options = replace(main.options, ignored=(*main.options.ignored, column))
     return with_batch(study, main.changed(options=options))

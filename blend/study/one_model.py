@@ -4,7 +4,11 @@ from blend.analysis import evaluate
 from blend.methods.own_units import refuse_negated
 from blend.roc.curve import Curve
 from blend.roc.delong import Interval, auc_interval
-from blend.study.choices import Goal, Settings
+from blend.signoff.placing import is_met
+from blend.signoff.proving import for_goal
+from blend.signoff.verdict import Verdict
+from blend.signoff.verify import own_verdict
+from blend.study.choices import Goal, Rule, Settings
 from blend.study.draft import Draft, by_hand
 from blend.study.value import Study
 
@@ -31,7 +35,9 @@ def pairs(study: Study) -> evaluate.Pairs:
 def draft(study: Study) -> Draft:
     name = model(study)
     own = study.edits.thresholds.get(name)
-    if own is None:
+    if proven := _proven(study, name):
+        threshold, goal = proven.threshold, study.goal.name
+    elif own is None:
         threshold, goal = curves(study)[name].threshold(study.goal), study.goal.name
     else:
         threshold, goal = curves(study)[name].lifted(study.data.sign(name) * own + 0.0), by_hand()
@@ -40,7 +46,9 @@ def draft(study: Study) -> Draft:
 
 
 def evaluation(study: Study) -> evaluate.Evaluation:
-    return evaluate.evaluate(study.data, study.goal, study.edits.thresholds)
+    rules = {name: _proven(study, name) for name in study.data.models}
+    proven = {name: (rule.threshold, is_met(rule)) for name, rule in rules.items() if rule}
+    return evaluate.evaluate(study.data, study.goal, study.edits.thresholds, proven)
 
 
 def with_threshold(study: Study, name: str, value: float | None) -> Study:
@@ -56,3 +64,16 @@ def following(study: Study, goal: Goal) -> Study:
     for name in sorted(study.data.lower_is_ng):
         refuse_negated(goal.value, name, study.data)
     return study.editing(thresholds=dict.fromkeys(study.data.models, goal.value))
+
+
+def _proven(study: Study, name: str) -> Rule | None:
+    """For a limit with a confidence, which takes the same account of evidence as a sign-off."""
+    goal = study.goal
+    if goal.confidence is None or name in study.edits.thresholds:
+        return None
+    return study.cached(f"proven {name}", goal, lambda: for_goal(study.data, name, goal))
+
+
+def verdicts(study: Study) -> dict[str, Verdict]:
+    rules = {name: _proven(study, name) for name in study.data.models}
+    return {name: found for name, rule in rules.items() if rule and (found := own_verdict(rule))}

@@ -13,7 +13,7 @@ from blend.errors import InputError
 from blend.reading import load
 from blend.reading.formats.any_file import on_disk
 from blend.signoff.making import MadeRule
-from blend.study import approval, archive
+from blend.study import archive, later_lots
 from blend.study.batch import Batch, Layout
 from blend.study.choices import File, Line, Options, Rule, Source
 from blend.study.value import Study
@@ -104,7 +104,10 @@ def narrowed(data: Dataset, **given: Any) -> Dataset:
     if other := given.keys() - {"scores", "lower_is_ng"}:
         raise InputError("study.no_files", name=data.name, option=min(other).replace("_", "-"))
     options = Options().updated(**given)
-    data = data.only(options.scores) if options.scores else data
+    if options.scores:
+        fewer = data.only(options.scores)
+        others = data.passed_over + len(data.models) - len(fewer.models)
+        data = replace(fewer, passed_over=others)
     lower = data.only(options.lower_is_ng).models or data.lower_is_ng & {*data.models}
     return replace(data, lower_is_ng=frozenset(lower))
 
@@ -182,6 +185,7 @@ class Lot:
     batch: Batch
     study: Study | None
     """The study that they come from, or that they are to be recorded in."""
+    recorded: bool
 
     @property
     def line(self) -> Line | None:
@@ -191,10 +195,10 @@ class Lot:
 def lot_for(
     rule: Rule, data: Data, record: Record = None, *, labelled: bool = True, **given: Any
 ) -> Lot:
-    before = recorded(record)
+    before, keep = recorded(record), record is not None
     if (study := _as_study(data)) is not None:
         study = corrected(study, **given)
-        parts = approval.parts_for(rule, study)
-        return Lot(study.main if parts is study.data else Batch(parts), before or study)
-    layout = approval.layout(rule, before)
-    return Lot(later(data, layout, keep=record is not None, labelled=labelled, **given), before)
+        parts = later_lots.parts_for(rule, study)
+        return Lot(study.main if parts is study.data else Batch(parts), before or study, keep)
+    layout = later_lots.layout(rule, before)
+    return Lot(later(data, layout, keep=keep, labelled=labelled, **given), before, keep)

@@ -49,6 +49,7 @@ class StoredParts(Stored, frozen=True):
     whole_labels: bytes | None
     arguments: tuple[str, ...]
     reading: Reading | None
+    passed_over: int
 
 
 def stored(data: Dataset, members: Members) -> StoredParts:
@@ -83,6 +84,7 @@ def stored(data: Dataset, members: Members) -> StoredParts:
         whole_labels=None if data.whole_labels is None else data.whole_labels.tobytes(),
         arguments=data.arguments,
         reading=data.reading,
+        passed_over=data.passed_over,
     )
 
 
@@ -134,6 +136,7 @@ def restored(parts: StoredParts, fetch: Fetch, *, gaps: bool = False) -> Dataset
         silent=None if parts.silent is None else np.isin(np.arange(len(ids)), parts.silent),
         arguments=parts.arguments,
         reading=parts.reading,
+        passed_over=max(parts.passed_over, 0),
     )
 
 

@@ -22,10 +22,18 @@ from blend.study.choices import (
     Line,
     Proven,
     Recipe,
+    Rule,
     Stages,
 )
 
 Value = TypeVar("Value")
+
+
+@dataclass(frozen=True)
+class AddedLot:
+    batch: Batch
+    ledgers: tuple[str, ...]
+    """The hashes of the formulas that it was added for, in that order."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -36,8 +44,10 @@ class Study:
     pending: Batch | None = None
     """Files that will take the place of `main` once they leave no question open."""
     test: Batch | None = None
-    lots: tuple[Batch, ...] = ()
+    lots: tuple[AddedLot, ...] = ()
     glimpses: tuple[Glimpse, ...] = ()
+    seeds: tuple[int, ...] = ()
+    """Those with which a proof has been tried."""
     choices: Choices = field(default_factory=Choices)
     edits: Edits = field(default_factory=Edits)
     rules: tuple[KeptRule, ...] = ()
@@ -110,7 +120,8 @@ class Study:
 
     @property
     def batches(self) -> list[Batch]:
-        return [batch for batch in (self.main, self.pending, self.test, *self.lots) if batch]
+        later = (lot.batch for lot in self.lots)
+        return [batch for batch in (self.main, self.pending, self.test, *later) if batch]
 
     def sizes(self) -> dict[int, int]:
         return {key: size for batch in self.batches for key, size in batch.sizes().items()}
@@ -138,11 +149,21 @@ class Study:
     def with_test(self, test: Batch | None) -> "Study":
         return replace(self, test=test).editing(stages=None)
 
+    def has_lots_for(self, rule: Rule) -> bool:
+        return any(rule.frozen in lot.ledgers for lot in self.lots)
+
+    def without_proven(self) -> "Study":
+        """A rule with lots in its ledger stays among the study's, to come back to."""
+        done, rules = self.proven, self.rules
+        if done and self.has_lots_for(done.rule) and all(done.rule != each.rule for each in rules):
+            rules = (*rules, KeptRule.fitted(done.rule))
+        return replace(self, proven=None, rules=rules)
+
     def with_main(self, main: Batch) -> "Study":
         """The same study, corrected. What was chosen stays, as far as its columns do."""
         old, new = self.data, main.parts
         alike = {model for model in new.models if old.sign(model) == new.sign(model)}
-        study = replace(self, main=main, pending=None, proven=None)
+        study = replace(self.without_proven(), main=main, pending=None)
         study = study.editing(
             thresholds={m: value for m, value in self.edits.thresholds.items() if m in alike}
         )

@@ -9,16 +9,30 @@ from blend.analysis.search import Search
 from blend.analysis.search import search as search_method
 from blend.analysis.stages import TwoStages
 from blend.errors import InputError
-from blend.rules.rule import Spec
-from blend.signoff import making
+from blend.methods.own_units import from_own_units
+from blend.methods.solution import runnable
+from blend.rules.formulas import direction
+from blend.rules.record import Spec
+from blend.signoff import applying, making
 from blend.signoff import verify as verifying
-from blend.study import approval, combination, comparison, one_model, second_stage
+from blend.signoff.applying import Applied, check_texts
+from blend.signoff.verdict import Price
+from blend.signoff.verify import Verification, on_ledger
+from blend.study import (
+    approval,
+    combination,
+    comparison,
+    later_lots,
+    one_model,
+    second_stage,
+    signing,
+)
 from blend.study.asking import Goals, Limits, goal_of, spec_of
 from blend.study.batch import Batch
 from blend.study.choices import AUTO, Goal, KeptRule, Recipe, Rule, Settings
 from blend.study.sources import Lot
 from blend.study.value import Study
-from blend.text import Message, text
+from blend.text import text
 from blend.workers import Progress
 
 
@@ -37,23 +51,28 @@ def evaluate(study: Study, goals: Goals) -> tuple[Study, Evaluation]:
 
 @dataclass(frozen=True)
 class Order:
-    """What `fit` is asked for. None and 1 say nothing."""
+    """What `fit` is asked for. None says nothing."""
 
     method: str | None
     settings: Settings | None
     goals: Goals
     review: bool = False
-    tried: int = 1
+    tried: int | None = None
 
     @property
     def goal(self) -> Goal | None:
-        both = spec_of(self.goals).limits == 2
-        return goal_of({**self.goals, "max_overkill": None} if both else self.goals)
+        """Beside a limit, a threshold is no goal: it is what the verdict is asked on."""
+        goals, limits = Goals(**self.goals), spec_of(self.goals).limits
+        goals["max_overkill"] = None if limits == 2 else goals.get("max_overkill")
+        goals["threshold"] = None if limits else goals.get("threshold")
+        return goal_of(goals)
 
     @property
-    def empty(self) -> bool:
-        said = self.method, self.settings, self.goal, self.goals.get("confidence")
-        return said == (None,) * 4 and not self.review and self.tried == 1
+    def leaves_the_rule(self) -> bool:
+        """Whether nothing is said, but perhaps a threshold."""
+        said = self.method, self.settings, self.tried, self.goals.get("confidence")
+        no_goal = self.goal is None or self.goal.kind == "threshold"
+        return said == (None,) * 4 and no_goal and not self.review
 
     def completed_by(self, study: Study) -> "Order":
         """With the limits and the method of the rule that the study proves."""
@@ -67,7 +86,7 @@ class Order:
             )
             order = replace(order, goals=goals, review=self.review or approval.reviewing(study))
         if self.method is None and spec_of(order.goals).limits:
-            settings, tried = self.settings or recipe.settings, max(self.tried, recipe.tried)
+            settings, tried = self.settings or recipe.settings, self.tried or recipe.tried
             order = replace(order, method=recipe.method, settings=settings, tried=tried)
         return order
 
@@ -121,8 +140,9 @@ def fit(
     study: Study, order: Order, progress: Progress, *, inherit: bool
 ) -> tuple[Study, making.MadeRule]:
     """With `inherit` the study says what the order does not, up to the very rule that it signs."""
-    if inherit and order.empty and (study.choices.spec or approval.kept(study)):
-        return _as_signed(approval.proved(study, progress))
+    threshold = order.goals.get("threshold")
+    if inherit and order.leaves_the_rule and (study.choices.spec or approval.kept(study)):
+        return _as_signed(approval.proved(study, progress), threshold)
     order = order.completed_by(study) if inherit else order
     spec, goal, method = spec_of(order.goals), order.goal, order.method or AUTO
     if order.review and spec.limits < 2:
@@ -133,26 +153,38 @@ def fit(
         made = making.fit(study.data, method, settings, goal, progress)
         name = text(f"method_title.{made.rule.method}")
         return approval.keeping(study, KeptRule("brought", name, made.rule, settings)), made
-    study = study.choosing(
-        recipe=Recipe(method, settings, order.tried), spec=spec, review=order.review
-    )
-    made = approval.made(study, progress)
+    if threshold is not None and order.review:
+        raise InputError("proof.threshold_and_band")
+    if threshold is not None and making.only_method(study.data, method, settings) == AUTO:
+        raise InputError("proof.threshold_needs_method")
+    recipe = Recipe(method, settings, order.tried)
+    asked = study.choosing(recipe=recipe, spec=spec, review=order.review, rule="prove")
+    study = approval.proved(asked.editing(move=None), progress)
+    assert study.proven is not None
+    fresh = approval.made(study, progress) if study.proven is not asked.proven else None
+    if fresh and threshold is None and not study.has_lots_for(fresh.rule):
+        made = fresh
+    else:
+        study, made = _as_signed(study, threshold)
+        made = replace(made, notes=fresh.notes if fresh else ())
     # The next fit takes this one's place as the proven rule, so it is kept by itself as well.
-    title = Message(f"method_title.{made.rule.method}")
-    kept = KeptRule("file", text("sign.fitted", method=title, goal=made.rule.goal), made.rule)
-    study = approval.keeping(study, kept).choosing(rule="prove")
-    return approval.proved(replace(study, proven=None)), made
+    kept = approval.keeping(study, KeptRule.fitted(made.rule))
+    return replace(study, rules=kept.rules), made
 
 
-def _as_signed(study: Study) -> tuple[Study, making.MadeRule]:
-    if (signed := approval.signed(study)) is None:
+def _as_signed(study: Study, threshold: float | None) -> tuple[Study, making.MadeRule]:
+    if (signed := signing.signed(study)) is None:
         raise InputError("sign.no_rule")
     if signed.verification is None:
         raise InputError("sign.no_parts")
-    held_out = signed.rule.proof.counts if signed.rule.proof else None
-    return study, making.MadeRule(
-        signed.rule, signed.verification.data, held_out, verdict=signed.verdict
-    )
+    data, verdict, formula = signed.verification.data, signed.verdict, signed.rule.formula
+    if threshold is not None:
+        cut = runnable(formula, from_own_units(float(threshold), formula, data), data)
+        return _as_signed(signed.with_thresholds(study, [cut * direction(formula)]), None)
+    if not verdict.ledger:
+        return study, making.MadeRule(signed.rule, data, verdict=verdict)
+    counts, auc = Price.of(verdict.ledger).counts, signed.account.ledger.curve.auc
+    return study, making.MadeRule(signed.rule, data, counts, auc, verdict)
 
 
 def limits_for(rule: Rule, lot: Lot, limits: Limits) -> Spec:
@@ -160,24 +192,37 @@ def limits_for(rule: Rule, lot: Lot, limits: Limits) -> Spec:
     return spec_of(limits, rule.spec or (lot.study.choices.spec if lot.study else None))
 
 
-def verify(rule: Rule, lot: Lot, limits: Limits, *, own: bool = False) -> verifying.Verification:
-    return verifying.verify(rule, lot.batch.parts, limits_for(rule, lot, limits), own=own)
+def verify(
+    rule: Rule, name: str, lot: Lot, limits: Limits, *, own: bool = False
+) -> tuple[Study | None, Verification]:
+    """A single look, unless a study keeps a ledger for the rule. Then all that it holds counts."""
+    spec, study = limits_for(rule, lot, limits), lot.study
+    if lot.recorded:
+        if lot.batch.parts.ng is None:
+            raise InputError("data.unlabelled")
+        check_texts(rule, lot.batch.parts)
+        study = with_lot(rule, name, lot, limits)
+    if study is not None and (lot.recorded or study.has_lots_for(rule)):
+        held = signing.account(study, rule, spec)
+        _, found = on_ledger(held.ledger, signing.as_it_stands(held.ledger, spec), spec, held.own)
+        if found is not None:
+            return study, found
+        return study, verifying.verify(rule, lot.batch.parts, spec, own=True)
+    return study, verifying.verify(rule, lot.batch.parts, spec, own=own)
 
 
-def apply(rule: Rule, lot: Lot) -> verifying.Applied:
-    return verifying.apply(rule, lot.batch.parts)
+def apply(rule: Rule, lot: Lot) -> Applied:
+    return applying.apply(rule, lot.batch.parts)
 
 
 def with_lot(rule: Rule, name: str, lot: Lot, limits: Limits) -> Study:
-    """The study with this rule as the one being signed off, and the lot among its evidence."""
+    """The study with this rule as the one being signed off, and the lot in its ledger."""
     batch = replace(lot.batch, options=replace(lot.batch.options, labelled=True))
-    study = lot.study or Study(batch)
-    spec, chosen, proven = limits_for(rule, lot, limits), study.choices, study.proven
-    if (
-        not (chosen.rule == "prove" and proven and (proven.rule, chosen.spec) == (rule, spec))
-        or study.edits.move
-    ):
+    study, spec = lot.study or Study(batch), limits_for(rule, lot, limits)
+    proven = study.proven if study.choices.rule == "prove" and not study.edits.move else None
+    if proven is None or proven.rule != rule or study.choices.spec != spec:
         study = approval.opening(study, rule, name)
         study = study.choosing(spec=spec) if spec.limits else study
-    own_parts = lot.study is not None and study.main.holds_the_same(batch)
-    return study if own_parts else approval.with_lot(study, batch)
+    listed = any(each.batch.holds_the_same(batch) for each in study.lots)
+    own_parts = lot.study is not None and study.main.holds_the_same(batch) and not listed
+    return study if own_parts else later_lots.with_lot(study, rule, batch)

@@ -17,7 +17,7 @@ import streamlit as st
 
 from blend.data.examples import example
 from blend.errors import InputError
-from blend.study import approval
+from blend.study import approval, later_lots
 from blend.study.history import History, Sitting, Step
 from blend.study.value import Study
 from blend.text import Message
@@ -116,7 +116,7 @@ class Desk:
         """Undoing passes through a study's first state, which must not replace its last."""
         self.listing, self._stepped_back, self.going_to = False, True, page
         self.become(
-            history=history.amended(approval.having_seen(history.present.study, self.study))
+            history=history.amended(later_lots.having_seen(history.present.study, self.study))
         )
 
     def view(self, name: str, default: Any) -> Any:

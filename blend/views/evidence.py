@@ -7,11 +7,10 @@ import numpy as np
 import pandas as pd
 
 from blend.analysis.comparing import Row
-from blend.roc import binomial
-from blend.roc.confusion import Confusion
 from blend.roc.curve import Curve
 from blend.roc.goals import Goal, Line
-from blend.signoff.verify import Verification, part_counts
+from blend.signoff.breakdown import TOTAL
+from blend.signoff.verdict import Verdict
 from blend.text import text
 from blend.views import sentences
 from blend.views.curves import span, thinned
@@ -97,8 +96,12 @@ def catches(shares: pd.DataFrame) -> Figure:
 
 
 def breakdown(table: pd.DataFrame, kind: str, limit: float | None, most: int = 16) -> Figure:
-    """The total, and the worst defect types and lots."""
-    rows = table[table["kind"] == kind].groupby("by", sort=False).head(most // 2)
+    """The worst defect types and lots."""
+    rows = (
+        table[(table["kind"] == kind) & (table["by"] != TOTAL)]
+        .groupby("by", sort=False)
+        .head(most // 2)
+    )
     colour = NG if kind == "escape" else OK
     trace = _ranged(rows["rate"], rows["low"], rows["high"], list(range(len(rows))), kind, colour)
     marks = [
@@ -150,38 +153,29 @@ def cost(curve: Curve, plant: Line, threshold: float, sign: float) -> Figure:
     )
 
 
-def production(counts: Confusion, reviewed: Confusion, plant: Line) -> dict[str, tuple[str, str]]:
-    """The rates in the line's terms, with the ends of their exact 95% intervals."""
-    escape, overkill = counts.fn / counts.n_ng, counts.fp / counts.n_ok
-    (least, most), (lowest, highest) = (
-        map(float, binomial.intervals(np.array(wrong), total))
-        for wrong, total in ((counts.fn, counts.n_ng), (counts.fp, counts.n_ok))
-    )
-    ends = ((escape, overkill), (least, lowest), (most, highest))
-    ppm = [text("figure.whole", n=plant.shipped_ppm(*end)) for end in ends]
-    loss = [sentences.percent((1 - plant.defect_rate) * rate) for _, rate in ends]
-    costs = [f"{float(plant.daily_cost(*np.array(end))):,.0f}" for end in ends]
-    figures = {"ppm": ppm, "yield_loss": loss, "cost": costs}
+def production(verdict: Verdict, plant: Line) -> dict[str, tuple[str, str]]:
+    """The rates in the line's terms, and what they come to at the verdict's own bounds."""
+    counts, reviewed = verdict.price.counts, verdict.price.reviewed
+
+    def figures(escape: float, overkill: float) -> dict[str, str]:
+        return {
+            "ppm": text("figure.whole", n=plant.shipped_ppm(escape, overkill)),
+            "yield_loss": sentences.percent((1 - plant.defect_rate) * overkill),
+            "cost": text("figure.whole", n=plant.daily_cost(*np.array([escape, overkill]))),
+        }
+
+    escape, overkill = verdict.escape.high, verdict.overkill.high
+    most = {} if escape is None or overkill is None else figures(escape, overkill)
     found = {
-        name: (value, text("line.interval", low=low, high=high))
-        for name, (value, low, high) in figures.items()
+        name: (value, text("line.at_most", high=most[name]) if most else "")
+        for name, value in figures(counts.fn / counts.n_ng, counts.fp / counts.n_ok).items()
     }
     if reviewed.tp + reviewed.fp:
         p = plant.defect_rate
-        share = p * reviewed.tp / reviewed.n_ng + (1 - p) * reviewed.fp / reviewed.n_ok
+        share = p * reviewed.tp / counts.n_ng + (1 - p) * reviewed.fp / counts.n_ok
         found["reviews"] = f"{plant.parts_per_day * share:,.0f}", ""
     return found
 
 
-def best_counts(result: Verification) -> tuple[Confusion, str]:
-    """The counts that the verdict rests on, or else the flattering ones, with which they are."""
-    escape, overkill = result.verdict.escape, result.verdict.overkill
-    if not (escape.total and overkill.total):
-        return (
-            part_counts(result.rule, result.data),
-            text("line.from_own"),
-        )
-    counts = Confusion(
-        escape.total - escape.wrong, escape.wrong, overkill.wrong, overkill.total - overkill.wrong
-    )
-    return counts, text("line.from_proof")
+def production_basis(verdict: Verdict) -> str:
+    return text("line.from_proof" if all(c.total for c in verdict.claims) else "line.from_own")

@@ -78,10 +78,10 @@ def comparison(name: str, own: float, sign: float) -> str:
 
 
 def rule(found: Rule) -> str:
-    return text("between.sentences").join([_decision(found), *map(str, how_read(found))])
+    return text("between.sentences").join([decision(found), *map(str, how_read(found))])
 
 
-def _decision(found: Rule) -> str:
+def decision(found: Rule) -> str:
     ng = condition(found.formula, found.threshold)
     if found.review_from is None:
         return text("formula.rule", ng=ng)

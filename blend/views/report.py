@@ -15,11 +15,12 @@ from blend.roc.curve import Curve
 from blend.roc.delong import auc_interval
 from blend.roc.goals import Line
 from blend.rules.formulas import Trees, direction, ranking
+from blend.signoff.breakdown import TOTAL
 from blend.signoff.verify import Verification
 from blend.text import text
 from blend.text.figures import exact
 from blend.version import __version__
-from blend.views import curves, evidence, formula_text, sentences, tables
+from blend.views import curves, evidence, formula_text, sentences, tables, verdict_text
 from blend.views.style import to_json
 
 _LISTED = 60
@@ -55,13 +56,12 @@ def report(result: Verification, line: Line | None = None, command: str | None =
     sign, score = direction(rule.formula), text("chart.score")
     figures = {"histogram": curves.histogram(curve, score, thresholds, sign)}
     production: dict[str, tuple[str, str]] = {}
-    counts, basis = evidence.best_counts(result)
     if curve.auc is not None:
         figures["roc"] = curves.roc_at(curve, score, curve.counts(rule.threshold))
         if line is not None and rule.review_from is None:
             figures["cost"] = evidence.cost(curve, line, rule.threshold, sign)
         if line is not None:
-            production = evidence.production(counts, result.reviewed, line)
+            production = evidence.production(result.verdict, line)
     for kind, limit in (("escape", spec.max_escape), ("overkill", spec.max_overkill)):
         if (table["kind"] == kind).sum() > 1:
             figures[kind] = evidence.breakdown(table, kind, limit)
@@ -80,20 +80,23 @@ def report(result: Verification, line: Line | None = None, command: str | None =
         sentences=sentences,
         formula_text=formula_text,
         threshold=sign * rule.threshold,
-        verdict=sentences.verdict(result.verdict),
+        verdict=result.verdict,
+        verdict_text=verdict_text,
+        ledger=tables.ledger(result.verdict.ledger) if len(result.verdict.ledger) > 1 else None,
         auc=sentences.auc(curve.auc, auc_interval(curve)),
         formula=formula
         if len(formula) < _PRINTED_RULE and not isinstance(rule.formula, Trees)
         else None,
         line=line,
         production=production,
-        production_basis=basis,
+        production_basis=evidence.production_basis(result.verdict),
         breakdown=tables.breakdown(table.groupby(["by", "kind"], sort=False).head(_LISTED // 3)),
-        breakdown_rows=len(table),
+        breakdown_rows=int((table["by"] != TOTAL).sum()),
         escaped=mistakes(
             data, result.scores, rule.passes_below, escapes=True, most=_LISTED, sign=sign
         ),
-        findings=[*result.findings, *findings(data)],
+        # The verdict has the one bound on escapes.
+        findings=[*result.findings, *(f for f in findings(data) if f.code != "few_ng")],
         left_out=left_out.head(_LISTED),
         n_left_out=len(left_out),
         versions=versions,

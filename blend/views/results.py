@@ -14,8 +14,9 @@ from blend.analysis.stages import TwoStages
 from blend.methods.solution import Frontier, Grid
 from blend.roc.curve import Curve
 from blend.rules.formulas import direction, ranking
+from blend.signoff.applying import Applied
 from blend.signoff.making import MadeRule
-from blend.signoff.verify import Applied, Verification
+from blend.signoff.verify import Verification
 from blend.text import text
 from blend.views import blends, curves, evidence, stage_figures
 from blend.views.style import ACCENT, NG, OK, REVIEW, Figure, axis, plain, to_json

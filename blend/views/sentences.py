@@ -1,7 +1,5 @@
 """Results as plain sentences, shared by the pages, the command line and the report."""
 
-from collections.abc import Iterator
-
 from blend.analysis.comparing import Comparison
 from blend.analysis.stages import ALONE, CHANCE, SINGLE, TwoStages
 from blend.data.dataset import Dataset
@@ -11,8 +9,6 @@ from blend.roc import binomial
 from blend.roc.confusion import Confusion
 from blend.roc.delong import Interval
 from blend.rules.formulas import columns_of
-from blend.rules.rule import Spec
-from blend.signoff.verdict import Claim, Verdict
 from blend.text import text
 
 
@@ -110,36 +106,6 @@ def recommendation(comparison: Comparison) -> str:
             row.title.lower(),
         )
     return text(code, name=name, auc=quoted.held_out.auc, rates=rates(quoted.counts))
-
-
-def spec(limits: Spec) -> str:
-    named = {"escape": limits.max_escape, "overkill": limits.max_overkill}
-    code = "_".join(name for name, limit in named.items() if limit is not None) or "none"
-    return text(f"spec.{code}", confidence=limits.confidence, **named)
-
-
-def _claim(claim: Claim, kind: str) -> Iterator[str]:
-    if claim.total:
-        broken = claim.status == "not met"
-        yield text(
-            f"claim.{kind}_{'at_least' if broken else 'at_most'}",
-            wrong=claim.wrong,
-            total=claim.total,
-            bound=claim.low if broken else claim.high,
-            confidence=claim.confidence,
-        )
-    if claim.effect > 1:
-        yield text("claim.alike", n=claim.total / claim.effect)
-    if claim.status == "not shown":
-        code = "never" if claim.more_needed is None else "takes"
-        yield text(f"claim.{kind}_{code}", limit=claim.limit, n=claim.more_needed)
-
-
-def verdict(found: Verdict) -> list[str]:
-    """The headline, then the reasons."""
-    claims = joined(*_claim(found.escape, "escape")), joined(*_claim(found.overkill, "overkill"))
-    headline = text(f"headline.{found.status}", spec=spec(found.spec))
-    return [headline, *filter(None, claims), joined(*map(str, found.basis))]
 
 
 def overturned(result: TwoStages) -> str:

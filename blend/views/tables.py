@@ -10,7 +10,10 @@ from blend.analysis.stages import TwoStages
 from blend.roc.confusion import Confusion
 from blend.roc.curve import Curve
 from blend.roc.delong import auc_interval
-from blend.signoff.verify import Applied
+from blend.rules.record import Tally
+from blend.signoff.applying import Applied
+from blend.signoff.breakdown import OVER, TOTAL
+from blend.signoff.verdict import Price
 from blend.text import has, text
 from blend.views.sentences import percent
 
@@ -62,6 +65,9 @@ def pairs(tests: Pairs) -> pd.DataFrame:
 
 
 def breakdown(table: pd.DataFrame) -> pd.DataFrame:
+    """Only the verdict speaks for the total, and a row is marked only beyond chance."""
+    table = table[table["by"] != TOTAL]
+
     def of_both(code: str, first: Sequence[object], second: Sequence[object]) -> list[str]:
         return [text(code, low=a, high=b) for a, b in zip(first, second, strict=True)]
 
@@ -74,7 +80,7 @@ def breakdown(table: pd.DataFrame) -> pd.DataFrame:
         "interval": of_both(
             "figure.range", *(list(map(percent, table[n])) for n in ("low", "high"))
         ),
-        "limit": [text(f"breakdown.{code}") for code in table["limit"]],
+        "limit": [text("breakdown.over") if code == OVER else "" for code in table["limit"]],
     }
     return headed(pd.DataFrame(shown))
 
@@ -101,3 +107,14 @@ def verdicts(applied: Applied) -> pd.DataFrame:
     """With the score in its own units."""
     table = applied.table()
     return table.assign(score=table.pop("model_score")) if "model_score" in table else table
+
+
+def ledger(tallies: Sequence[Tally]) -> pd.DataFrame:
+    """Each line of a verdict's evidence, and their sum."""
+    rows = [(each.name, each.counts, each.known) for each in tallies]
+    rows.append((text("lot.sum"), Price.of(tallies).counts, sum(each.known for each in tallies)))
+    table = pd.DataFrame(
+        [(name, c.n_ng, c.fn, c.n_ok, c.fp, known) for name, c, known in rows],
+        columns=["lot", "ng_parts", "escaped", "ok_parts", "rejected", "known"],
+    )
+    return headed(table if table["known"].any() else table.drop(columns="known"))

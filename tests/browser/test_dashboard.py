@@ -151,14 +151,11 @@ def test_from_upload_to_a_rule_and_a_report(visit, tmp_path):
     flagged = pd.read_csv(tmp_path / "verdicts.csv")["verdict"] == "NG"
     assert counts == counted(pd.read_csv(path)["label"] == "NG", flagged, True)
 
-    tab.page.get_by_role("slider", name="Threshold").press("ArrowLeft")
-    tab.page.wait_for_timeout(400)
-    assert "Not shown" in tab.idle().text() and "Met:" in tab.press("Undo my move").text()
-    tab.press("Next lot", "tab").upload(saved(tmp_path, "next.csv", line(5, 300, 25).table()))
-    assert "25 NG and 300 OK parts new to the rule" in tab.text()
-
-    tuned = tab.threshold() - 1
-    assert "new to the rule" not in tab.fill("Typed value", tuned).text()
+    proven = tab.threshold()
+    assert "Met:" in tab.fill("Typed value", proven - 0.01).text()
+    assert "Not met:" in tab.fill("Typed value", 1e6).text()
+    assert "Met:" in tab.press("Use that threshold").text() and tab.threshold() == proven
+    assert "Undo my move" not in tab.press("Undo my move").text()
 
     page = tab.page.context.new_page()
     requests = []

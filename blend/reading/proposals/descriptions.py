@@ -8,13 +8,15 @@ import pyarrow.compute as pc
 
 from blend.data import words
 from blend.data.dataset import Categories, Finding
-from blend.data.roles import GROUP, Role
+from blend.data.roles import GROUP, TIME, Role
 from blend.reading import clues
 from blend.reading.labels import Labels
 from blend.reading.options import Options
 from blend.reading.proposals.proposal import Proposal
 from blend.reading.table import Cells, Table
 from blend.text import Message
+
+_DIGITS_OF_A_DATE = 8
 
 
 def role_column(
@@ -24,12 +26,22 @@ def role_column(
         return Proposal(table.need(chosen, role.option) if chosen else None)
     named = (name for names in role.proposed_from for name in table.columns if name in names)
     found = next((n for n in named if n not in taken and _describes(role, n, table[n])), None)
+    if found is None and role == TIME:
+        dates = (name for name, cells in table.columns.items() if clues.is_date(cells))
+        found = next((name for name in dates if name not in taken), None)
     if found is None and role == GROUP:
         return next(_implied_lots(table, taken, truth), Proposal(None))
     return Proposal(found)
 
 
 def _describes(role: Role, name: str, cells: Cells) -> bool:
+    if role == TIME:
+        # A column called time may as well be a duration, which does not only rise.
+        rises = cells.numeric and bool((np.diff(cells.parsed.values) >= 0).all())
+        dated = cells.whole_numbers and min(map(len, cells.sample)) >= _DIGITS_OF_A_DATE
+        return (
+            rises or dated or any(":" in cell for cell in cells.sample[:1]) or clues.is_date(cells)
+        )
     if role.ng_only:
         return not clues.is_binary(cells) and not cells.empty
     return not clues.is_quantity(name, cells) and 1 < len(cells.levels.categories) < len(cells)

@@ -31,6 +31,8 @@ class Values:
     """The scores that are yet to be worked out."""
     absorbed: tuple[str, ...] = ()
     """Columns that one of the scores stands for."""
+    passed_over: int = 0
+    """How many other columns would have been models, had the user not chosen."""
 
 
 def resolve(table: Table, names: Sequence[str], option: str) -> list[str]:
@@ -52,7 +54,7 @@ def value_columns(
     features = resolve(
         table, [n for n in options.features if not (every and n == ALL)], "--feature"
     )
-    taken = {*taken, *features, *options.ignored}
+    roles, taken = taken, {*taken, *features, *options.ignored}
     numeric = measurements(table, taken) if every or not options.scores else []
     if options.scores:
         proposal = Proposal(Values(resolve(table, options.scores, "--score")))
@@ -82,7 +84,20 @@ def value_columns(
     if not options.scores:
         read = (how.predicted for how in table.derived.values() if isinstance(how, FromConfidence))
         evidence += _unused(table, {*taken, *scores, *features, *found.absorbed, *read})
-    return Proposal(replace(found, scores=scores, features=features), tuple(evidence))
+    chosen = (options.scores or options.ignored) and options.earlier is None
+    others = _others(table, {*roles, *features}, scores) if chosen else 0
+    found = replace(found, scores=scores, features=features, passed_over=others)
+    return Proposal(found, tuple(evidence))
+
+
+def _others(table: Table, taken: Collection[str | None], scores: Sequence[str]) -> int:
+    numeric = measurements(table, taken)
+    named = [name for name in table.models if name in numeric] or named_scores(table, numeric)
+    # Where a chosen column's name does not say that it is a score, nor need those of its rivals.
+    rivals = (
+        named if {*scores} <= {*named} else [n for n in numeric if not clues.is_binary(table[n])]
+    )
+    return len({*rivals} - {*scores})
 
 
 def _proposed(

@@ -230,6 +230,7 @@ class Linked {
     this.positions = [...merged.values()].sort((a, b) => a.t - b.t);
     this.at = chosen.map(({ t }) => this.positions.findIndex((p) => p.t === t));
     [this.goal, this.line] = [state.goal, state.line];
+    this.root.classList.toggle("judged", data.judged);
     this.root.classList.toggle("lower", this.view.sign < 0);
     this.find(".zone.flagged span").textContent = this.view.sign < 0 ? this.words.ng_left : this.words.ng_right;
     for (const box of this.root.querySelectorAll("input[type=text]")) box.title = this.view.sign < 0 ? this.words.at_most : this.words.at_least;

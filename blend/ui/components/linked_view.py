@@ -24,8 +24,12 @@ def show(
     *,
     behind: Mapping[str, Curve] | None = None,
     line: Line | None = None,
+    judged: bool = False,
 ) -> None:
-    """`moved` gets the one or two thresholds in the score's own units."""
+    """`moved` gets the one or two thresholds in the score's own units.
+
+    Where the rule is `judged`, the verdict has the one bound on each rate, so none is shown here.
+    """
     own = desk()
 
     def heard(move: dict[str, Any]) -> None:
@@ -39,6 +43,7 @@ def show(
         "state": live.state(dial, line, listener.serial),
         "address": listener.address,
         "plotly": plotly_url(),
+        "judged": judged,
         "words": section("linked")
         | ({} if dial.curve.effects == (1, 1) else section("linked_rows")),
     }

@@ -18,7 +18,7 @@ from blend.ui.components.display import row, say
 from blend.ui.components.file_list import Slot
 
 _IN_NAME = "\0name"
-_BOXES_IN_A_ROW = 6
+_BOXES_IN_A_ROW = 7
 
 
 def _sets(slot: Slot, name: str) -> controls.Changed[Any]:

@@ -6,10 +6,10 @@ from typing import Any
 import streamlit as st
 
 from blend import api
-from blend.study import approval
+from blend.study import signing
 from blend.study.answers import TARGETS, Verification
-from blend.study.approval import Signed
 from blend.study.choices import Rule
+from blend.study.signing import Signed
 from blend.study.value import Study
 from blend.text import text
 from blend.ui.components import controls, deliveries
@@ -43,9 +43,9 @@ def on_the_line(signed: Signed, result: Verification) -> None:
     _line_figures(study)
     if not (data.n_ok and data.n_ng):
         return
-    line, (counts, basis) = study.choices.line, evidence.best_counts(result)
+    line = study.choices.line
     with st.container(horizontal=True):
-        for name, (value, ends) in evidence.production(counts, result.reviewed, line).items():
+        for name, (value, ends) in evidence.production(signed.verdict, line).items():
             st.metric(
                 text(f"line.{name}"),
                 value,
@@ -54,7 +54,7 @@ def on_the_line(signed: Signed, result: Verification) -> None:
                 delta_arrow="off",
                 help=text(f"line.{name}_help"),
             )
-    say(basis, "quiet")
+    say(evidence.production_basis(signed.verdict), "quiet")
     if signed.rule.review_from is not None:
         say(text("plant.no_cost_curve"), "quiet")
         return
@@ -64,18 +64,21 @@ def on_the_line(signed: Signed, result: Verification) -> None:
         "cost",
         text("plant.cost_chart"),
     )
-    controls.button("cheapest", text("plant.cheapest"), controls.does(approval.at_lowest_cost))
+    controls.button("cheapest", text("plant.cheapest"), controls.does(signing.at_lowest_cost))
 
 
 def breakdown(result: Verification) -> None:
     rates, spec = result.table(), result.verdict.spec
+    if (listed := tables.breakdown(rates.head(ROWS_SHOWN))).empty:
+        say(text("plant.no_roles"), "quiet")
+        return
     limits = {"escape": spec.max_escape, "overkill": spec.max_overkill}
     for column, (kind, limit) in zip(st.columns(2), limits.items(), strict=True):
-        with column:
-            chart(evidence.breakdown(rates, kind, limit), f"by_{kind}", text(f"plant.{kind}_chart"))
-    table(tables.breakdown(rates.head(ROWS_SHOWN)))
-    if not result.data.roles:
-        say(text("plant.no_roles"), "quiet")
+        if (rates["kind"] == kind).sum() > 1:
+            with column:
+                figure = evidence.breakdown(rates, kind, limit)
+                chart(figure, f"by_{kind}", text(f"plant.{kind}_chart"))
+    table(listed)
 
 
 def exports(study: Study, rule: Rule) -> None:
@@ -91,7 +94,7 @@ def exports(study: Study, rule: Rule) -> None:
         )
         with st.spinner(text("progress.writing")):
             content = study.cached(
-                "export", (approval.identity(rule), name), lambda: api.export(rule, name)
+                "export", (signing.identity(rule), name), lambda: api.export(rule, name)
             )
         deliveries.download(
             text("control.download"), f"rule{TARGETS[name].suffix}", lambda: content, "export"

@@ -1,11 +1,12 @@
-"""A finished rule on parts that it has not seen."""
+"""The lots that are added for a rule: its ledger, and a verdict on each part."""
 
 import streamlit as st
 
 from blend.data.dataset import Dataset
-from blend.study import approval
+from blend.study import later_lots, signing
 from blend.study.batch import Batch
 from blend.study.choices import Rule, Source
+from blend.study.signing import Signed
 from blend.study.value import Study
 from blend.text import text
 from blend.ui.components import (
@@ -20,13 +21,15 @@ from blend.ui.components import (
 from blend.ui.components.display import row, say, table
 from blend.ui.components.file_list import Slot
 from blend.ui.desk import desk
-from blend.ui.sign_off import verdict_box
 from blend.views import tables
 from blend.views.downloads import csv_bytes
 
+_ONE_CLASS = ("only_ng", "only_ok")
+"""A lot may well bring just the class that was asked for."""
+
 
 def verdicts(study: Study, rule: Rule, data: Dataset, name: str) -> None:
-    applied = approval.applied(study, rule, data)
+    applied = signing.applied(study, rule, data)
     counts = applied.summary()
     code = "lot.judged" if rule.review_from is None else "lot.judged_with_review"
     say(
@@ -42,28 +45,30 @@ def verdicts(study: Study, rule: Rule, data: Dataset, name: str) -> None:
     )
 
 
-def show(study: Study, rule: Rule) -> None:
-    own = desk()
+def show(signed: Signed) -> None:
+    own, study, rule = desk(), signed.study, signed.rule
 
     def take(now: Study, sources: list[Source], followed: bool) -> Study:
         adding = followed or own.view("adding to lot", False)
         own.become(view={**own.sitting.view, "lot": -1, "adding to lot": False})
-        return approval.with_lot_sources(now, rule, sources, adding=adding)
+        return later_lots.with_lot_sources(now, rule, sources, adding=adding)
 
     uploads.uploader("lot.upload", take)
-    if not (lots := approval.lots(study, rule)):
+    if not (lots := later_lots.lots(study, rule)):
         return
+    if signed.account.ledger.later:
+        table(tables.ledger(signed.verdict.ledger))
     place, changed = controls.viewed("lot", -1)
     place = place if 0 <= place < len(lots) else len(lots) - 1
     lot, stored = lots[place], study.lots[place]
     slot = Slot(
         f"lot {place}",
-        lambda now: next(iter(approval.lots(now, rule)[place:]), None),
-        lambda now, batch: approval.with_lot_at(now, rule, place, batch),
+        lambda now: next(iter(later_lots.lots(now, rule)[place:]), None),
+        lambda now, batch: later_lots.with_lot_at(now, place, batch),
     )
 
     def removed(now: Study) -> Study:
-        return approval.with_lot_at(now, rule, place, None) if stored in now.lots else now
+        return later_lots.with_lot_at(now, place, None) if stored in now.lots else now
 
     with row():
         titles = {number: _title(each) for number, each in enumerate(lots)}
@@ -76,14 +81,26 @@ def show(study: Study, rule: Rule) -> None:
         with st.expander(text("lot.how"), expanded=lot.problem is not None):
             file_list.show(lot, slot)
             roles_form.show(lot, slot)
-    if lot.problem is not None:
-        return
-    header.findings(lot.parts, grave, "lot")
-    if lot.parts.ng is not None:
-        result = approval.verified(study, rule, lot.parts)
-        verdict_box.banner(result.verdict, result.findings)
-        verdict_box.report_button(text("lot.report"), "lot-report.html", study, result)
-    verdicts(study, rule, lot.parts, "lot verdicts")
+    if lot.problem is None:
+        header.findings(lot.parts, [f for f in grave if f.code not in _ONE_CLASS], "lot")
+        _standing(signed, place, lot.parts)
+        verdicts(study, rule, lot.parts, "lot verdicts")
+
+
+def _standing(signed: Signed, place: int, parts: Dataset) -> None:
+    """Why a labelled lot adds nothing to the verdict, if it does not."""
+    line, rule = signed.account.places[place], signed.rule
+    if (
+        line is None
+        and parts.ng is not None
+        and rule.frozen not in signed.study.lots[place].ledgers
+    ):
+        with row("center"):
+            say(text("lot.of_another"), "note")
+            count = controls.does(lambda now: later_lots.counting(now, rule, place))
+            controls.button(f"count lot {place}", text("lot.count"), count)
+    elif line is not None and (known := signed.verdict.ledger[line].known):
+        say(text("lot.known", n=known, total=len(parts)), "warning")
 
 
 def _title(lot: Batch) -> str:

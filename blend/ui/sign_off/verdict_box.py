@@ -1,23 +1,36 @@
 """A verdict with its reasons, and the report that holds it."""
 
-from collections.abc import Sequence
+from dataclasses import replace
 
-from blend.data.dataset import Finding
-from blend.study.answers import Verdict, Verification
+from blend.data.roles import TIME
+from blend.study import intake, signing
+from blend.study.answers import Verification
+from blend.study.choices import NONE
+from blend.study.signing import Signed
 from blend.study.value import Study
 from blend.text import text
-from blend.ui.components import deliveries
-from blend.ui.components.display import Tone, say
-from blend.views import sentences
+from blend.ui.components import controls, deliveries
+from blend.ui.components.display import row, say
+from blend.views import verdict_text
 from blend.views.report import report
 
-_TONES: dict[str, Tone] = {"met": "good", "not met": "error", "not shown": "warning"}
 
-
-def banner(verdict: Verdict, findings: Sequence[Finding] = ()) -> None:
-    headline, *reasons = sentences.verdict(verdict)
-    say("\n".join([*reasons, text("claim.assumption")]), _TONES[verdict.status], headline)
-    for finding in findings:
+def banner(signed: Signed) -> None:
+    verdict, result = signed.verdict, signed.verification
+    said = "\n".join(verdict_text.reasons(verdict))
+    say(said, verdict_text.tone(verdict), verdict_text.headline(verdict))
+    say(verdict_text.basis(verdict), "quiet")
+    if result is None:
+        return
+    if result.instead is not None:
+        with row("center"):
+            say(verdict_text.instead(result), "note")
+            use = controls.does(signing.at_proven_threshold)
+            controls.button("use proven", text("sign.use_proven"), use)
+    drifts = any(claim.doubt == "trend" for claim in verdict.claims)
+    if drifts and signed.study.main.files and signed.study.data.times is None:
+        controls.button("no order", text("sign.no_order"), controls.does(_without_order))
+    for finding in result.findings:
         say(finding.text, "warning")
 
 
@@ -25,3 +38,9 @@ def report_button(label: str, name: str, study: Study, result: Verification) -> 
     deliveries.download(
         label, name, lambda: report(result, study.stated_line).encode(), type="primary"
     )
+
+
+def _without_order(study: Study) -> Study:
+    options = study.main.options
+    roles = {**options.roles, TIME.name: NONE}
+    return intake.with_batch(study, study.main.changed(options=replace(options, roles=roles)))

@@ -1,0 +1,156 @@
+"""What a rule carries beside its formula: its limits, its data's traces, and its proof."""
+
+import math
+from typing import Literal
+
+from blend.roc.confusion import Confusion
+from blend.roc.goals import check_confidence, check_rate
+from blend.rules.formulas import Plain
+from blend.text import Message
+
+Doubt = Literal["", "trend", "worse"]
+"""Why counts within a limit do not prove it: the scores drift, or the latest lots break it."""
+Chosen = Literal["placed", "picked", "fixed"]
+"""A threshold was placed on the proof parts by Blend, picked with them in view, or fixed before."""
+
+SHARES = 20
+"""Parts are set aside in twentieths."""
+
+
+class Spec(Plain, frozen=True):
+    """What the customer requires of the rule."""
+
+    max_escape: float | None = None
+    max_overkill: float | None = None
+    confidence: float = 0.95
+
+    def __post_init__(self) -> None:
+        check_rate(Message("rate.escape"), self.max_escape)
+        check_rate(Message("rate.overkill"), self.max_overkill)
+        check_confidence(self.confidence)
+
+    @property
+    def limits(self) -> int:
+        return (self.max_escape is not None) + (self.max_overkill is not None)
+
+    @property
+    def rates(self) -> tuple[float | None, float | None]:
+        """The limits on NG parts and on OK parts. Every pair in a record has this order."""
+        return self.max_escape, self.max_overkill
+
+
+class Origin(Plain, frozen=True):
+    """The data that a rule was made on."""
+
+    name: str
+    sha256: str
+    n_ok: int
+    n_ng: int
+    made_by: str
+    percentiles: dict[str, tuple[float, ...]] = {}  # noqa: RUF012 (msgspec copies it)
+    """Of each model's scores on the OK parts, and then on all, to notice a shift."""
+    percentiles_of_all: dict[str, tuple[float, ...]] = {}  # noqa: RUF012 (msgspec copies it)
+    seen: str = ""
+    seen_ok: bytes = b""
+    seen_ng: bytes = b""
+    """A hash of all parts, then a name's hash and a value for each of a sample of them."""
+    columns: tuple[str, ...] = ()
+    values_ok: bytes = b""
+    values_ng: bytes = b""
+    """The same parts' values in these columns, by which they are known after rounding."""
+    alike: tuple[float, float] = (0.0, 0.0)
+    """The correlation of the rule's scores within a lot, where lots were seen to differ."""
+
+    def __post_init__(self) -> None:
+        if not all(0 <= correlation <= 1 for correlation in self.alike):
+            raise ValueError("a correlation within lots must be from 0 to 1")
+        for seen, values in ((self.seen_ok, self.values_ok), (self.seen_ng, self.values_ng)):
+            if len(values) != len(seen) // 12 * 4 * len(self.columns):
+                raise ValueError("each remembered part must have a value in each column")
+
+
+def _check_counts(*numbers: int) -> None:
+    if not all(0 <= n < 10**12 for n in numbers):
+        raise ValueError("a proof's counts must be numbers of parts")
+
+
+class Tally(Plain, frozen=True):
+    """One line of a ledger: the parts that came together, at the rule's thresholds."""
+
+    name: str
+    counts: Confusion
+    reviewed: Confusion = Confusion()
+    """`tp` NG parts and `fp` OK parts go to review."""
+    key: str = ""
+    """A hash of the parts. The rule's own have none."""
+    lots: int = 0
+    """How many lots are marked among them."""
+    companions: tuple[float, float] = (1.0, 1.0)
+    """The size of a part's lot within its class, on average."""
+    known: int = 0
+    """Further rows, which do not count because the rule had met their parts before."""
+
+    def __post_init__(self) -> None:
+        _check_counts(*vars(self.counts).values(), *vars(self.reviewed).values(), self.lots)
+        if not all(1 <= size < 10**12 for size in self.companions):
+            raise ValueError("a lot holds 1 part or more")
+
+
+class Tries(Plain, frozen=True):
+    """Every further chance that a rule has had at a verdict. They all share the risk."""
+
+    choices: int = 1
+    """The methods and models among which it was picked with its own parts in view."""
+    declared: int = 0
+    """That number in the user's own word, if they gave one."""
+    seeds: int = 1
+    rules: int = 0
+    """Other rules that were tried on its later lots first."""
+    removed: tuple[Tally, ...] = ()
+    """Lots with a mistake that were taken out again."""
+
+    def __post_init__(self) -> None:
+        _check_counts(self.choices - 1, self.seeds - 1, self.rules)
+
+    @property
+    def total(self) -> int:
+        return self.choices * self.seeds * (1 + self.rules + len(self.removed))
+
+    def level(self, spec: Spec, chosen: Chosen) -> float:
+        """The confidence of each bound. A threshold that is free to move could fail either."""
+        shares = self.total * (1 if chosen == "fixed" else max(spec.limits, 1))
+        return min(round(1 - (1 - spec.confidence) / shares, 12), math.nextafter(1, 0))
+
+
+class Proof(Plain, frozen=True):
+    """The counts on parts that shaped neither the formula nor the choice of method."""
+
+    counts: Confusion
+    confidence: float
+    """Of each bound: above the specification's where the risk is shared among several claims."""
+    seal: str
+    """Ties the counts to one rule and specification: an edited rule does not inherit them."""
+    effects: tuple[float, float] = (1.0, 1.0)
+    """How many NG and OK parts are worth one independent part, where lots differ."""
+    ledger: tuple[Tally, ...] = ()
+    """What the counts are the sum of, in the order in which it came."""
+    lots: int = 0
+    tries: Tries = Tries()
+    chosen: Chosen = "placed"
+    set_aside: int = 0
+    """The twentieths of the rule's own parts that are in the ledger."""
+    doubts: tuple[Doubt, Doubt] = ("", "")
+    clear: tuple[bool, bool] = (False, False)
+    """Lots differ, but all lie so far from the threshold that it does not matter."""
+    unordered: bool = False
+    """The user has said that the rows are in no order of time."""
+    seen: tuple[Origin, ...] = ()
+    """The later lots, so that they do not count again."""
+
+    def __post_init__(self) -> None:
+        check_confidence(self.confidence)
+        _check_counts(*vars(self.counts).values(), self.lots, SHARES - self.set_aside)
+        if not all(1 <= effect < 10**12 for effect in self.effects):
+            raise ValueError("a proof's effects must be 1 or more")
+        if self.ledger and sum((each.counts for each in self.ledger), Confusion()) != self.counts:
+            raise ValueError("a proof's counts must be the sum of its ledger")

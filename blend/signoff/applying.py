@@ -1,0 +1,65 @@
+"""A finished rule on parts, with or without labels: a verdict for each."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from blend.analysis.result import Result
+from blend.analysis.shift import shifts
+from blend.arrays import Floats
+from blend.data.dataset import Dataset, Finding
+from blend.errors import InputError
+from blend.rules.formulas import direction, text_values
+from blend.rules.rule import Rule
+from blend.text import Message
+
+
+def check_texts(rule: Rule, data: Dataset) -> None:
+    """Spelt another way, every part would fall under "other" and still get a verdict."""
+    for name, known in rule.texts.items():
+        if (
+            known
+            and name in data.columns
+            and len(found := text_values(data.columns[name]).remove_unused_categories().categories)
+            and not found.isin(known).any()
+        ):
+            raise InputError("rule.other_texts", column=name, found=found[:4], known=known[:4])
+
+
+@dataclass(frozen=True, eq=False)
+class Applied(Result):
+    rule: Rule
+    data: Dataset
+    """Every part of the input, in its order."""
+    scores: Floats
+    findings: tuple[Finding, ...]
+
+    def table(self) -> pd.DataFrame:
+        name = "id" if self.data.id_name in ("score", "verdict") else self.data.id_name
+        verdicts = self.rule.verdicts(self.scores)
+        lead = {name: self.data.ids, "score": self.scores, "verdict": verdicts}
+        if direction(self.rule.formula) < 0:
+            # `score` is the rule's, as in its exports, so the model's own goes beside it.
+            lead["model_score"] = -self.scores + 0.0
+        return self.data.listed(None, lead)
+
+    def summary(self) -> dict[str, Any]:
+        counts = pd.Series(self.rule.verdicts(self.scores)).value_counts(sort=False)
+        return {
+            "parts": len(self.scores),
+            **{str(verdict).lower(): int(count) for verdict, count in counts.items()},
+            "unscored": int(np.isnan(self.scores).sum()),
+        }
+
+
+def apply(rule: Rule, data: Dataset) -> Applied:
+    whole = data if data.whole is None else data.whole
+    check_texts(rule, whole)
+    scores = rule.formula.score(whole.columns)
+    findings = shifts(rule, data)
+    if unscored := int(np.isnan(scores).sum()):
+        said = Message("finding.unscored", n=unscored, verdict=rule.unscored)
+        findings.append(Finding("unscored", said))
+    return Applied(rule, whole, scores, tuple(findings))

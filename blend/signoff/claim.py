@@ -1,0 +1,124 @@
+"""One rate against its limit, over all the looks that have been taken at it."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate
+from typing import Literal
+
+from blend.roc import binomial
+from blend.roc.confusion import Confusion
+from blend.roc.looks import Look, first_look, later_look
+from blend.rules.record import Doubt
+
+Status = Literal["met", "not met", "not shown"]
+
+
+def shares(counts: Sequence[Confusion], side: int) -> list[Look]:
+    """The mistakes and the parts of one class, in each lot that has any."""
+    found = [((each.fn, each.n_ng), (each.fp, each.n_ok))[side] for each in counts]
+    return [(wrong, total) for wrong, total in found if total]
+
+
+@dataclass(frozen=True)
+class Claim:
+    """Both bounds are one-sided, and exact for independent parts."""
+
+    added: tuple[Look, ...]
+    """The mistakes and the parts of each lot, after each of which the user could have stopped."""
+    limit: float | None
+    confidence: float
+    effect: float = 1
+    """How many of the parts are worth one independent part."""
+    placed: bool = False
+    """The threshold was placed on these parts, at the order statistic that the limit allows."""
+    doubt: Doubt = ""
+    lot_size: int = 1
+    """The effect holds for further lots of this many parts."""
+
+    @property
+    def wrong(self) -> int:
+        return sum(wrong for wrong, _ in self.added)
+
+    @property
+    def total(self) -> int:
+        return sum(total for _, total in self.added)
+
+    @cached_property
+    def _looks(self) -> list[Look]:
+        return list(accumulate(self.added, lambda a, b: (a[0] + b[0], a[1] + b[1])))
+
+    def _in_one_look(self, wrong: int) -> int:
+        more = binomial.more_needed(wrong, wrong, self.limit or 0, self.confidence, self.effect)
+        return wrong + (more or 0)
+
+    @cached_property
+    def _first(self) -> int:
+        return int(first_look(self._looks, self._in_one_look(0)))
+
+    def _later(self, wrong: int) -> tuple[int, float]:
+        """The parts that a look after the first takes, and the confidence of its bound."""
+        effect, limit = self.effect, self.limit or 0
+        fewest = binomial.more_needed(0, 0, limit, self.confidence) or 0
+        first = max(round(self._first / effect), fewest)
+        parts, level = later_look(math.ceil(wrong / effect), first, limit, self.confidence)
+        return max(math.ceil(parts * effect), self._in_one_look(wrong)), level
+
+    def _passes(self, wrong: int, total: int) -> bool:
+        usual = total >= self._in_one_look(wrong)
+        return usual and (total == self._first or total >= self._later(wrong)[0])
+
+    @cached_property
+    def _has_passed(self) -> bool:
+        """A pass has spent its risk once and for all, so from then on the usual bound will do."""
+        return any(self._passes(*look) for look in self._looks)
+
+    @property
+    def looked_again(self) -> bool:
+        """Whether the bound is wider than the usual one, for the looks that came before."""
+        limited = self.limit is not None and 0 < self.limit < 1
+        return limited and self.total > self._first and not self._has_passed
+
+    @cached_property
+    def high(self) -> float | None:
+        wrong, total, effect, level = self.wrong, self.total, self.effect, self.confidence
+        if not total or self.doubt:
+            return None
+        if self.placed and self.limit is not None and total == self._first:
+            # Fewer mistakes than allowed is luck that the placing may have chosen.
+            wrong = max(wrong, binomial.most_allowed(total, self.limit, level, effect))
+        bound = binomial.upper_bound(wrong / effect, total / effect, level)
+        if self.looked_again and self.limit is not None and self.low <= self.limit:
+            wider = binomial.upper_bound(
+                math.ceil(wrong / effect), total / effect, self._later(wrong)[1]
+            )
+            return max(bound, wider, math.nextafter(self.limit, 1))
+        return bound
+
+    @property
+    def low(self) -> float:
+        return binomial.lower_bound(
+            self.wrong / self.effect, self.total / self.effect, self.confidence
+        )
+
+    @cached_property
+    def status(self) -> Status:
+        if self.limit is None or (self.high is not None and self.high <= self.limit):
+            return "met"
+        return "not met" if self.low > self.limit or self.doubt == "worse" else "not shown"
+
+    @property
+    def needed(self) -> int | None:
+        """All the parts that prove the limit, if no further one is judged wrongly."""
+        if not self.limit or self.doubt or self.status == "not met":
+            return None
+        if self.limit == 1 or self._has_passed or not self.wrong:
+            return self._in_one_look(self.wrong)
+        return self._later(self.wrong)[0]
+
+    @property
+    def more_needed(self) -> int | None:
+        if self.status == "met":
+            return 0
+        return None if self.needed is None else max(self.needed - self.total, 1)

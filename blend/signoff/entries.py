@@ -1,0 +1,113 @@
+"""Parts that came together, as evidence for a formula: each of them new, and counted once."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from blend.analysis import origin
+from blend.analysis.recognising import seen
+from blend.arrays import Counts, Floats, Mask
+from blend.data.dataset import Dataset
+from blend.data.folds import deal, most_folds
+from blend.reading.row_sets import judged_by
+from blend.roc.confusion import Confusion
+from blend.roc.curve import Curve
+from blend.rules.formulas import Formula, columns_of, ranking
+from blend.rules.record import SHARES, Origin, Tally
+from blend.signoff.counted import first_copies, one_row_each, whole_parts
+from blend.signoff.lots_alike import companions
+
+
+def _only(data: Dataset, rows: Mask) -> Dataset:
+    return data if rows.all() else data.take(np.flatnonzero(rows))
+
+
+def distinct_parts(data: Dataset) -> Dataset:
+    """A part that lacks one model's score is evidence if the rule turns out not to read that."""
+    parts = data.with_unscored()
+    return _only(parts, first_copies(parts))
+
+
+def twentieths(parts: Dataset) -> Counts:
+    """Each part's place in the queue for being set aside. Trying seeds cannot move it."""
+    return deal(parts, max(min(SHARES, most_folds(parts)), 1), 0)
+
+
+def _unscored_ok(data: Dataset, columns: Sequence[str]) -> int:
+    """Analysis leaves out the OK parts without a score, but on the line they do not pass."""
+    parts = data.with_unscored()
+    return parts.n_ok - parts.scored_in(columns).n_ok
+
+
+@dataclass(frozen=True, eq=False)
+class Entry:
+    name: str
+    key: str
+    rows: Dataset
+    """All that are new, to list."""
+    parts: Dataset
+    """One row of each."""
+    scores: Floats
+    counted: Mask
+    """The others shaped the formula. They prove nothing, but they do show lots and trends."""
+    unscored_ok: int = 0
+    known: int = 0
+
+    @classmethod
+    def own(cls, formula: Formula, data: Dataset, set_aside: int = SHARES) -> "Entry":
+        """Of the parts that a rule was made on."""
+        columns, parts = columns_of(formula), distinct_parts(data)
+        counted = (
+            np.ones(len(parts), bool) if set_aside == SHARES else twentieths(parts) < set_aside
+        )
+        scored = parts.has_scores(columns)
+        parts, scores, counted = _once(formula, _only(parts, scored), counted[scored])
+        share = np.count_nonzero(counted & ~parts.labels) / max(parts.n_ok, 1)
+        key = origin.key(_only(parts, counted), columns)
+        lost = round(_unscored_ok(data, columns) * share)
+        return cls(data.name, key, judged_by(data, columns), parts, scores, counted, lost)
+
+    @classmethod
+    def later(cls, formula: Formula, data: Dataset, before: Iterable[Origin | None]) -> "Entry":
+        """Without the parts that were met `before`."""
+        columns = columns_of(formula)
+        data = judged_by(data, columns)
+        new = np.ones(len(data), bool)
+        for earlier in before:
+            new &= ~whole_parts(data, seen(earlier, data, columns)) if new.any() else False
+        rows = _only(data, new)
+        parts = _only(rows, first_copies(rows))
+        parts, scores, counted = _once(formula, parts, np.ones(len(parts), bool))
+        lost = _unscored_ok(data, columns) if new.any() else 0
+        key = origin.key(data, columns)
+        return cls(data.name, key, rows, parts, scores, counted, lost, len(data) - len(rows))
+
+    @cached_property
+    def curve(self) -> Curve:
+        return Curve.on(_only(self.parts, self.counted), self.scores[self.counted])
+
+    @cached_property
+    def _lots(self) -> tuple[int, tuple[float, float]]:
+        """How many are marked, and their size in each class. Unmarked, all parts are one lot."""
+        if (lots := self.parts.group) is None:
+            return 0, (float(max(self.curve.n_ng, 1)), float(max(self.curve.n_ok, 1)))
+        codes, ng = lots.codes[self.counted].astype(np.int64), self.parts.labels[self.counted]
+        marked = len(np.unique(codes[codes >= 0]))
+        codes = np.where(codes < 0, len(lots.categories) + np.arange(len(codes)), codes)
+        return marked, (round(companions(codes[ng]), 2), round(companions(codes[~ng]), 2))
+
+    def tally(self, low: float, high: float) -> Tally:
+        """An escape is an NG part judged OK, and overkill an OK part judged NG."""
+        held, rejected, lost = self.curve.counts(low), self.curve.counts(high), self.unscored_ok
+        fp = rejected.fp + (0 if low < high else lost)
+        counts = Confusion(held.tp, held.fn, fp, held.n_ok + lost - fp)
+        reviewed = Confusion(tp=held.tp - rejected.tp, fp=held.fp + lost - fp)
+        return Tally(self.name, counts, reviewed, self.key, *self._lots, self.known)
+
+
+def _once(formula: Formula, parts: Dataset, counted: Mask) -> tuple[Dataset, Floats, Mask]:
+    scores = ranking(formula, parts.columns)
+    rows = one_row_each(parts, scores)
+    return _only(parts, rows), scores[rows], counted[rows]

@@ -1,0 +1,225 @@
+"""A frozen formula's evidence, lot after lot: the one account behind every verdict.
+
+The escape rate only rises with the threshold, and overkill only falls. So one guarantee covers
+every threshold that these parts support, whether a goal, a hand or the line picked it.
+"""
+
+import math
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+from msgspec import structs
+
+from blend.analysis import origin
+from blend.data.dataset import Dataset
+from blend.data.pooled import pooled
+from blend.roc import binomial
+from blend.roc.confusion import Confusion
+from blend.roc.curve import Curve
+from blend.rules.formulas import Gate, Trees
+from blend.rules.record import Chosen, Doubt, Origin, Proof, Spec, Tally, Tries
+from blend.rules.rule import VERSION, Rule
+from blend.signoff import lots_alike
+from blend.signoff.claim import Claim, shares
+from blend.signoff.entries import Entry
+from blend.signoff.signs import NG, OK, Signs, lot_numbers
+from blend.signoff.verdict import USUAL_LOT, Price
+
+_WORST_LOT = 3
+"""In standard deviations between lots."""
+_WORSE_BY_CHANCE = 0.01
+
+
+@dataclass(frozen=True, eq=False)
+class Ledger:
+    rule: Rule
+    """As it was made or opened."""
+    lines: tuple[Entry | Tally, ...] = ()
+    """Where the parts are not at hand, the rule's record of them stands in."""
+    known: tuple[Origin, ...] = ()
+    """Parts that cannot count again, beside those of the later entries."""
+    tries: Tries = field(default_factory=Tries)
+    set_aside: int = 0
+    """If it is not 0, the first line is the rule's own parts."""
+
+    @classmethod
+    def blank(cls, rule: Rule) -> "Ledger":
+        """For a single look, to which nothing that the rule has met counts."""
+        met = rule.proof.seen if rule.proof else ()
+        return cls(rule, known=(*filter(None, [rule.origin]), *met))
+
+    @classmethod
+    def begun(cls, rule: Rule, own: Dataset | None, at_hand: Collection[str] = ()) -> "Ledger":
+        """With the rule's own proof. `at_hand` has the keys of the lots that will be added."""
+        ledger, proof = cls.blank(rule), rule.sound_proof
+        whole = [] if own is None else [origin.describe(own, rule.columns, origin.IN_A_STUDY)]
+        if proof is None:
+            return replace(ledger, known=(*ledger.known, *whole))
+        lines: list[Entry | Tally] = list(proof.ledger)
+        first = 1 if proof.set_aside else 0
+        if first and own is not None:
+            entry = Entry.own(rule.formula, own, proof.set_aside)
+            lines[0] = entry if entry.key == lines[0].key else lines[0]
+        if all(line.key in at_hand for line in lines[first:]):
+            lines, ledger = lines[:first], replace(ledger, known=ledger.known[:1])
+        if any(proof.doubts):
+            lines = [_without_counts(line) if isinstance(line, Tally) else line for line in lines]
+        return cls(rule, tuple(lines), (*ledger.known, *whole), proof.tries, proof.set_aside)
+
+    def adding(self, data: Dataset) -> "Ledger":
+        before = [*self.known, *self._traces(origin.IN_A_STUDY)]
+        return replace(self, lines=(*self.lines, Entry.later(self.rule.formula, data, before)))
+
+    @cached_property
+    def entries(self) -> list[Entry]:
+        return [line for line in self.lines if isinstance(line, Entry)]
+
+    @cached_property
+    def later(self) -> list[Entry]:
+        """The lots that have come since the rule was made."""
+        return [line for line in self.lines[bool(self.set_aside) :] if isinstance(line, Entry)]
+
+    def _traces(self, most: int) -> list[Origin]:
+        if not (lots := [entry.rows for entry in self.later if len(entry.rows)]):
+            return []
+        found = origin.describe(pooled(lots, self.rule.columns), self.rule.columns, most)
+        return [structs.replace(found, seen=" ".join(entry.key for entry in self.later))]
+
+    @cached_property
+    def recorded(self) -> list[Tally]:
+        return [line for line in self.lines if isinstance(line, Tally)]
+
+    @cached_property
+    def curve(self) -> Curve:
+        curves = [entry.curve for entry in self.entries]
+        if len(curves) == 1:
+            return curves[0]
+        ok, ng = (
+            np.sort(np.concatenate([[], *scores]))
+            for scores in ((c.ok for c in curves), (c.ng for c in curves))
+        )
+        return Curve(ok, ng, floor=max((c.floor for c in curves), default=-math.inf))
+
+    @cached_property
+    def signs(self) -> tuple[Signs, Signs]:
+        flattered = isinstance(self.rule.formula, Trees | Gate)
+        return Signs(self.entries, NG, flattered), Signs(self.entries, OK, flattered)
+
+    def tallies(self, low: float, high: float) -> list[Tally]:
+        """A record still bounds the mistakes of a class from which the threshold has moved away."""
+        then = self.rule.thresholds
+        return [
+            line.tally(low, high)
+            if isinstance(line, Entry)
+            else _without_counts(line, ng=low > then[0], ok=high < then[1])
+            for line in self.lines
+        ]
+
+    def _carried(self, side: int) -> float:
+        """What the rule's own data showed about lots, unless those parts are here to show it."""
+        at_hand = self.set_aside and isinstance(self.lines[0], Entry) and not self.recorded
+        return 0.0 if at_hand or self.rule.origin is None else self.rule.origin.alike[side]
+
+    def alike(self, side: int) -> float:
+        return max(self.signs[side].alike.shown, self._carried(side))
+
+    def effect(self, side: int, limit: float | None, alike: float | None = None) -> float:
+        if limit is None:
+            return 1.0
+        alike, proof = self.alike(side) if alike is None else alike, self.rule.proof
+        least = proof.effects[side] if proof and self.recorded else 1.0
+        if not alike:
+            return least
+        totals = [(self.curve.n_ng, self.curve.n_ok)[side]]
+        totals += [(line.counts.n_ng, line.counts.n_ok)[side] for line in self.recorded]
+        sizes = [self.signs[side].companions, *(line.companions[side] for line in self.recorded)]
+        size = float(np.average(sizes, weights=totals)) if any(totals) else USUAL_LOT
+        return max(lots_alike.effect(alike, size, limit), least)
+
+    def claim(
+        self, side: int, at: Sequence[float], spec: Spec, level: float, effect: float
+    ) -> Claim:
+        counts = [tally.counts for tally in self.tallies(*at)]
+        return Claim(tuple(shares(counts, side)), spec.rates[side], level, effect)
+
+    def _weighed(
+        self, side: int, at: Sequence[float], spec: Spec, level: float
+    ) -> tuple[float, bool, Doubt]:
+        """The effect of lots, whether they lie too far off to matter, and any doubt."""
+        if (limit := spec.rates[side]) is None:
+            return 1.0, False, ""
+        signs, effect = self.signs[side], self.effect(side, limit)
+
+        def if_worse(by: float, effect: float) -> Claim:
+            """As if every score lay so many standard deviations nearer to a mistake."""
+            step = (by * signs.scale or math.inf) * (1 if side == NG else -1)
+            return self.claim(side, [at[0] + step, at[1] + step], spec, level, effect)
+
+        clear = False
+        if effect > 1 and not self.recorded and not self._carried(side):
+            spread = math.sqrt(signs.alike.shown / max(1 - signs.alike.shown, 1e-9))
+            clear = not if_worse(_WORST_LOT * spread, 1).wrong
+        effect = 1.0 if clear else effect
+        claim = self.claim(side, at, spec, level, effect)
+        if claim.status != "not met" and self._lately_broken(side, claim):
+            return effect, clear, "worse"
+        # Half of the fall takes the average part to the last one, and it may go on as long again.
+        fall = 1.5 * signs.fall(self.signs[1 - side]) if claim.status == "met" else 0
+        return effect, clear, "trend" if fall and if_worse(fall, effect).status != "met" else ""
+
+    def _lately_broken(self, side: int, claim: Claim) -> bool:
+        """A long good record must not hide that the latest lots break the limit by themselves."""
+        wrong, total, limit = 0, 0, claim.limit or 0
+        level = 1 - _WORSE_BY_CHANCE / max(len(claim.added) - 1, 1)
+        usual = 0.0 if self.rule.origin is None else self.rule.origin.alike[side]
+        for more_wrong, more in reversed(claim.added[1:]):
+            wrong, total = wrong + more_wrong, total + more
+            effect = lots_alike.effect(usual, more, limit)
+            if binomial.lower_bound(wrong / effect, total / effect, level) > limit:
+                return True
+        return False
+
+    def _lots(self) -> int:
+        """Those with a part in the counts. One file that marks none tells nothing."""
+        numbers = zip(lot_numbers(self.entries), self.entries, strict=True)
+        live = {int(n) for lots, entry in numbers for n in np.unique(lots[entry.counted]) if n >= 0}
+        found = len(live) + sum(max(line.lots, 1) for line in self.recorded)
+        marked = any(tally.lots for tally in self.tallies(*self.rule.thresholds))
+        return found if found > 1 or marked else 0
+
+    def proved(self, rule: Rule, spec: Spec, chosen: Chosen) -> Rule:
+        """The rule, at its own thresholds, with all that this ledger shows of it."""
+        at, level = rule.thresholds, self.tries.level(spec, chosen)
+        tallies, rule = self.tallies(*at), structs.replace(rule, spec=spec, version=VERSION)
+        ng, ok = (self._weighed(side, at, spec, level) for side in (NG, OK))
+        earlier = self.rule.proof.seen if self.rule.proof and self.recorded else ()
+        proof = Proof(
+            counts=Price.of(tallies).counts,
+            confidence=level,
+            seal=rule.seal,
+            effects=(ng[0], ok[0]),
+            ledger=tuple(tallies),
+            lots=self._lots(),
+            tries=self.tries,
+            chosen=chosen,
+            set_aside=self.set_aside,
+            clear=(ng[1], ok[1]),
+            doubts=(ng[2], ok[2]),
+            unordered=any(entry.parts.unordered for entry in self.entries),
+            seen=(*earlier, *self._traces(origin.IN_A_RULE)),
+        )
+        traces = rule.origin and structs.replace(
+            rule.origin, alike=(self.alike(NG), self.alike(OK))
+        )
+        return structs.replace(rule, proof=proof, origin=traces)
+
+
+def _without_counts(tally: Tally, *, ng: bool = True, ok: bool = True) -> Tally:
+    def kept(counts: Confusion) -> Confusion:
+        return Confusion(
+            *((0, 0) if ng else (counts.tp, counts.fn)), *((0, 0) if ok else (counts.fp, counts.tn))
+        )
+
+    return structs.replace(tally, counts=kept(tally.counts), reviewed=kept(tally.reviewed))

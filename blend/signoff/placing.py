@@ -1,0 +1,105 @@
+"""The threshold that a ledger's parts prove: the Neyman-Pearson umbrella rule."""
+
+import math
+from bisect import bisect_left
+from dataclasses import replace
+
+from msgspec import structs
+
+from blend.errors import InputError
+from blend.roc.binomial import most_allowed
+from blend.roc.curve import Curve
+from blend.roc.goals import Goal
+from blend.rules.record import Spec
+from blend.rules.rule import Rule
+from blend.signoff.ledger import Ledger
+from blend.signoff.signs import NG, OK
+from blend.signoff.verdict import Verdict
+from blend.text import text
+
+
+def limits_of(spec: Spec) -> list[Goal]:
+    """The escape limit first: it sets the threshold, and overkill is what remains."""
+    escape = [Goal("escape", spec.max_escape)] if spec.max_escape is not None else []
+    return escape if spec.max_overkill is None else [*escape, Goal("overkill", spec.max_overkill)]
+
+
+def goal_name(spec: Spec, *, review: bool) -> str:
+    first, *second = (goal.name for goal in limits_of(spec))
+    return text("goal_name.both", first=first, second=second[0]) if review else first
+
+
+def narrowest_band(curve: Curve, goals: list[Goal]) -> tuple[float, float]:
+    """The highest threshold within the escape limit, and the lowest within the overkill limit."""
+    if len(goals) < 2 or not (curve.n_ok and curve.n_ng):
+        raise InputError("proof.band")
+    low, high = map(curve.at_limit, goals)
+    return low, max(low, high)
+
+
+def _within_record(ledger: Ledger, side: int, threshold: float) -> float:
+    """Counts whose parts are not at hand say nothing of a threshold nearer to those parts."""
+    low, high = ledger.rule.thresholds
+    if not any((line.counts.n_ng, line.counts.n_ok)[side] for line in ledger.recorded):
+        return threshold
+    return min(threshold, low) if side == NG else max(threshold, high)
+
+
+def _in_sample(ledger: Ledger, goal: Goal, spec: Spec, *, review: bool) -> Goal:
+    """The limit in the sample that proves the true one, or else no mistake at all."""
+    side, curve = NG if goal.kind == "escape" else OK, ledger.curve
+    total, level = (curve.n_ng, curve.n_ok)[side], ledger.tries.level(spec, "placed")
+    effect = ledger.effect(side, goal.value)
+
+    def too_many(wrong: int) -> bool:
+        cut = _within_record(ledger, side, curve.at_limit(replace(goal, value=wrong / total)))
+        at = (-math.inf if review and side == OK else cut), cut
+        return ledger.claim(side, at, spec, level, effect).status != "met"
+
+    # A mere hint that lots differ costs no parts here, only a more careful threshold.
+    hinted = max(effect, ledger.effect(side, goal.value, ledger.signs[side].alike.hinted))
+    counted = ledger.claim(side, ledger.rule.thresholds, spec, level, effect).total
+    most = min(most_allowed(counted, goal.value, level, hinted), total - 1)
+    allowed = bisect_left(range(most + 1), True, key=too_many) - 1
+    return replace(goal, value=max(allowed, 0) / total)
+
+
+def placed(ledger: Ledger, spec: Spec, *, review: bool) -> Rule | None:
+    """None if the ledger has no parts of a class that sets a threshold."""
+    curve, goals = ledger.curve, limits_of(spec)[: 1 + review]
+    if not all(curve.n_ng if goal.kind == "escape" else curve.n_ok for goal in goals):
+        return None
+    goals = [_in_sample(ledger, goal, spec, review=review) for goal in goals]
+    if review:
+        low, high = narrowest_band(curve, goals)
+        low, high = _within_record(ledger, NG, low), _within_record(ledger, OK, high)
+    else:
+        side = NG if goals[0].kind == "escape" else OK
+        low = high = _within_record(ledger, side, curve.threshold(goals[0]))
+    rule = structs.replace(ledger.rule.at(low, high), goal=goal_name(spec, review=review))
+    rule = ledger.proved(rule, spec, "placed")
+    return structs.replace(rule, provisional=not is_met(rule))
+
+
+def is_met(rule: Rule) -> bool:
+    return bool(rule.proof and rule.spec and Verdict.by(rule.proof, rule.spec).status == "met")
+
+
+def settled(ledger: Ledger, spec: Spec, *, review: bool) -> Rule | None:
+    """The first lots that prove a threshold set it. Later ones test it, and do not move it."""
+    found = None
+    for end in range(1, len(ledger.lines) + 1):
+        so_far = ledger if end == len(ledger.lines) else replace(ledger, lines=ledger.lines[:end])
+        found = placed(so_far, spec, review=review) or found
+        if found and not found.provisional:
+            return found if so_far is ledger else ledger.proved(found, spec, "picked")
+    if found is None or found.review_from is not None or spec.max_escape is None:
+        return found
+    # A few new NG parts do not undo what the parts that shaped the formula have shown.
+    assert found.proof is not None
+    if (
+        Verdict.by(found.proof, spec).escape.status != "met"
+        and found.threshold > ledger.rule.threshold
+    ):
+        return ledger.proved(found.at(*ledger.rule.thresholds), spec, "picked")
+    return found

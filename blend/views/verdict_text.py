@@ -1,0 +1,113 @@
+"""A verdict in words, the same on the page, on the command line and in the report."""
+
+from collections.abc import Iterator
+from typing import Literal
+
+from blend.rules.record import Spec
+from blend.signoff.claim import Claim
+from blend.signoff.verdict import Verdict
+from blend.signoff.verify import Verification, own_verdict
+from blend.text import text
+from blend.views import formula_text
+from blend.views.sentences import joined
+
+_KINDS = ("escape", "overkill")
+_TERMS = 8
+
+
+def spec(limits: Spec) -> str:
+    named = dict(zip(_KINDS, limits.rates, strict=True))
+    code = "_".join(name for name, limit in named.items() if limit is not None) or "none"
+    return text(f"spec.{code}", confidence=limits.confidence, **named)
+
+
+def tone(found: Verdict) -> Literal["good", "warning", "error"]:
+    return "good" if found.is_plain_success else "error" if found.status == "not met" else "warning"
+
+
+def price(found: Verdict) -> str:
+    """What the limits leave out."""
+    counts, reviewed, limits = found.price.counts, found.price.review_rate, found.spec
+    said = []
+    if limits.max_escape is None:
+        said.append(
+            text("price.escapes" if counts.n_ng else "price.no_ng", rate=counts.escape_rate)
+        )
+    code = "price.review" if reviewed else "price.overkill" if counts.n_ok else "price.no_ok"
+    return joined(*said, text(code, rate=counts.overkill_rate, reviewed=reviewed))
+
+
+def headline(found: Verdict) -> str:
+    removed = text("price.removed", n=len(found.tries.removed)) if found.tries.removed else ""
+    return joined(text(f"headline.{found.status}", spec=spec(found.spec)), price(found), removed)
+
+
+def added_up(found: Verdict) -> Iterator[str]:
+    for kind, claim, asking in zip(_KINDS, found.claims, found.asking, strict=True):
+        if claim.limit is not None and len(claim.added) > 1:
+            terms = [f"{total:,}" for _, total in claim.added]
+            terms = terms if len(terms) <= _TERMS else [*terms[:3], "…", *terms[-3:]]
+            yield text(
+                f"claim.{kind}_sum" if asking.needed is None else f"claim.{kind}_sum_of",
+                terms=" + ".join(terms),
+                total=claim.total,
+                needed=asking.needed,
+            )
+
+
+def _shown(claim: Claim, kind: str) -> Iterator[str]:
+    counts = {"wrong": claim.wrong, "total": claim.total, "confidence": claim.confidence}
+    if claim.doubt:
+        yield text(f"claim.{kind}_{claim.doubt}", **counts)
+    elif claim.status == "not met":
+        yield text(f"claim.{kind}_at_least", bound=claim.low, **counts)
+    elif claim.total:
+        yield text(f"claim.{kind}_at_most", bound=claim.high, **counts)
+        if claim.looked_again:
+            yield text("claim.looked_again")
+    if claim.effect > 1 and claim.total:
+        yield text("claim.alike", n=claim.total / claim.effect)
+
+
+def _asked(claim: Claim, kind: str, *, provisional: bool) -> Iterator[str]:
+    if claim.status != "not shown" or claim.doubt:
+        return
+    if (more := claim.more_needed) is None:
+        yield text(f"claim.{kind}_never")
+        return
+    code = f"claim.{kind}_takes" if not provisional else f"claim.{kind}_takes_any"
+    yield text(code, limit=claim.limit, n=more)
+    if claim.effect > 1:
+        yield text("claim.further_lots", size=claim.lot_size, n=-(-more // claim.lot_size))
+
+
+def reasons(found: Verdict) -> list[str]:
+    """A paragraph for each limit, and what to do next."""
+    # Only the limit that sets the threshold can count on it to give way.
+    sets = "overkill" if found.spec.max_escape is None else "escape"
+    claims = [
+        joined(
+            *_shown(claim, kind),
+            *_asked(asking, kind, provisional=found.provisional and kind == sets),
+        )
+        for kind, claim, asking in zip(_KINDS, found.claims, found.asking, strict=True)
+        if claim.limit is not None
+    ]
+    asks = found.status != "not met" and any(claim.more_needed for claim in found.asking)
+    step = str(found.next_step) if found.next_step and asks else ""
+    return list(filter(None, [joined(*added_up(found)), *claims[:-1], joined(*claims[-1:], step)]))
+
+
+def basis(found: Verdict) -> str:
+    return joined(*map(str, found.basis))
+
+
+def lines(found: Verdict) -> list[str]:
+    return [headline(found), *reasons(found), basis(found)]
+
+
+def instead(result: Verification) -> str:
+    """The threshold that the parts do prove, with its price."""
+    if (other := result.instead) is None or (found := own_verdict(other)) is None:
+        return ""
+    return text("next.instead", rule=formula_text.decision(other), price=price(found))
