@@ -67,8 +67,7 @@ with st.container():
 
 on_parts = ["line", "breakdown", "mistakes"] if result else []
 collecting = study.lots or any(claim.more_needed for claim in signed.verdict.asking)
-names = ["lot", *on_parts] if collecting else [*on_parts, "lot"]
-tab, tabs = controls.tabs("sign_tab", [*names, "export"])
+tab, tabs = controls.tabs("sign_tab", [*on_parts, "lot", "export"], "lot" if collecting else "")
 with tabs[tab]:
     if tab == "export":
         evidence_tabs.exports(study, rule)

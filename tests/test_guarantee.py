@@ -83,7 +83,7 @@ ORDERS = {
 
 @pytest.mark.parametrize("order", ORDERS)
 def test_a_trend_toward_passing_withholds_met_and_one_away_from_it_does_not(order):
-    for fall, doubt in ((0.6, "trend"), (-0.6, "")):
+    for fall, doubt in ((0.9, "trend"), (-0.9, "")):
         rng = np.random.default_rng(0)
         frame = ORDERS[order](parts(rng, rng.normal(3 - fall * np.linspace(0, 1, 600))))
         frame = frame.sample(frac=1, random_state=0) if len(frame.columns) > 3 else frame
@@ -138,3 +138,15 @@ def test_a_report_that_is_not_proven_says_within_nowhere_and_warns_of_no_chance(
     made = blend.fit(data, threshold=np.sort(data.scores["score"][data.ng])[7], max_escape=0.02)
     body = blend.report(made, data).split("<script>")[0]
     assert "Not proven" in body and "within" not in body and "clearly over" not in body
+
+
+def test_a_trend_that_chance_may_explain_costs_a_margin_and_not_the_verdict():
+    rng = np.random.default_rng(0)
+    noise = rng.normal(size=600)
+    time = np.linspace(-0.5, 0.5, 600)
+    noise -= time * np.polyfit(time, noise, 1)[0]
+    flat, sloped = (
+        blend.fit(parts(rng, 3 + noise - fall * time), max_escape=0.02) for fall in (0, 0.35)
+    )
+    assert sloped.verdict.status == "met" and "as long again" in sloped.summary()["basis"]
+    assert sloped.rule.threshold < flat.rule.threshold - 0.35

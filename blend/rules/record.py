@@ -142,6 +142,8 @@ class Proof(Plain, frozen=True):
     doubts: tuple[Doubt, Doubt] = ("", "")
     clear: tuple[bool, bool] = (False, False)
     """Lots differ, but all lie so far from the threshold that it does not matter."""
+    outlasts_trend: bool = False
+    """The scores drift, but the limits hold even if they go on as long again."""
     unordered: bool = False
     """The user has said that the rows are in no order of time."""
     seen: tuple[Origin, ...] = ()

@@ -8,6 +8,7 @@ import math
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from msgspec import structs
@@ -30,6 +31,15 @@ from blend.signoff.verdict import USUAL_LOT, Price
 _WORST_LOT = 3
 """In standard deviations between lots."""
 _WORSE_BY_CHANCE = 0.01
+
+
+class _Weighed(NamedTuple):
+    """What the scores of one class add to its counts. `Proof` explains each."""
+
+    effect: float = 1.0
+    clear: bool = False
+    doubt: Doubt = ""
+    outlasts_trend: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -144,12 +154,16 @@ class Ledger:
         counts = [tally.counts for tally in self.tallies(*at)]
         return Claim(tuple(shares(counts, side)), spec.rates[side], level, effect)
 
-    def _weighed(
-        self, side: int, at: Sequence[float], spec: Spec, level: float
-    ) -> tuple[float, bool, Doubt]:
-        """The effect of lots, whether they lie too far off to matter, and any doubt."""
+    def trend(self, side: int) -> float:
+        """In standard deviations, how much nearer to a mistake the next parts may lie.
+
+        Half of the fall takes the average part to the last one, and it may go on as long again.
+        """
+        return 1.5 * self.signs[side].fall(self.signs[1 - side])
+
+    def _weighed(self, side: int, at: Sequence[float], spec: Spec, level: float) -> _Weighed:
         if (limit := spec.rates[side]) is None:
-            return 1.0, False, ""
+            return _Weighed()
         signs, effect = self.signs[side], self.effect(side, limit)
 
         def if_worse(by: float, effect: float) -> Claim:
@@ -164,10 +178,11 @@ class Ledger:
         effect = 1.0 if clear else effect
         claim = self.claim(side, at, spec, level, effect)
         if claim.status != "not met" and self._lately_broken(side, claim):
-            return effect, clear, "worse"
-        # Half of the fall takes the average part to the last one, and it may go on as long again.
-        fall = 1.5 * signs.fall(self.signs[1 - side]) if claim.status == "met" else 0
-        return effect, clear, "trend" if fall and if_worse(fall, effect).status != "met" else ""
+            return _Weighed(effect, clear, "worse")
+        if claim.status != "met" or not (trend := self.trend(side)):
+            return _Weighed(effect, clear)
+        outlasts = if_worse(trend, effect).status == "met"
+        return _Weighed(effect, clear, "" if outlasts else "trend", outlasts)
 
     def _lately_broken(self, side: int, claim: Claim) -> bool:
         """A long good record must not hide that the latest lots break the limit by themselves."""
@@ -199,14 +214,15 @@ class Ledger:
             counts=Price.of(tallies).counts,
             confidence=level,
             seal=rule.seal,
-            effects=(ng[0], ok[0]),
+            effects=(ng.effect, ok.effect),
             ledger=tuple(tallies),
             lots=self._lots(),
             tries=self.tries,
             chosen=chosen,
             set_aside=self.set_aside,
-            clear=(ng[1], ok[1]),
-            doubts=(ng[2], ok[2]),
+            clear=(ng.clear, ok.clear),
+            doubts=(ng.doubt, ok.doubt),
+            outlasts_trend=ng.outlasts_trend or ok.outlasts_trend,
             unordered=any(entry.parts.unordered for entry in self.entries),
             seen=(*earlier, *self._traces(origin.IN_A_RULE)),
         )

@@ -9,7 +9,9 @@ from msgspec import structs
 from blend.errors import InputError
 from blend.roc.binomial import most_allowed
 from blend.roc.curve import Curve
+from blend.roc.gaps import between
 from blend.roc.goals import Goal
+from blend.rules.formulas import LARGEST
 from blend.rules.record import Spec
 from blend.rules.rule import Rule
 from blend.signoff.ledger import Ledger
@@ -64,6 +66,15 @@ def _in_sample(ledger: Ledger, goal: Goal, spec: Spec, *, review: bool) -> Goal:
     return replace(goal, value=max(allowed, 0) / total)
 
 
+def _with_room(ledger: Ledger, side: int, threshold: float) -> float:
+    """A trend that chance may explain costs a margin. Only a sure one costs the verdict."""
+    signs, threshold = ledger.signs[side], _within_record(ledger, side, threshold)
+    step = ledger.trend(side) * signs.scale * (-1 if side == NG else 1)
+    if not 0 < abs(step) < LARGEST or signs.surely_falls(ledger.signs[1 - side]):
+        return threshold
+    return ledger.curve.lifted(between(*sorted([threshold + step, threshold + 1.1 * step])))
+
+
 def placed(ledger: Ledger, spec: Spec, *, review: bool) -> Rule | None:
     """None if the ledger has no parts of a class that sets a threshold."""
     curve, goals = ledger.curve, limits_of(spec)[: 1 + review]
@@ -72,10 +83,10 @@ def placed(ledger: Ledger, spec: Spec, *, review: bool) -> Rule | None:
     goals = [_in_sample(ledger, goal, spec, review=review) for goal in goals]
     if review:
         low, high = narrowest_band(curve, goals)
-        low, high = _within_record(ledger, NG, low), _within_record(ledger, OK, high)
+        low, high = _with_room(ledger, NG, low), _with_room(ledger, OK, high)
     else:
         side = NG if goals[0].kind == "escape" else OK
-        low = high = _within_record(ledger, side, curve.threshold(goals[0]))
+        low = high = _with_room(ledger, side, curve.threshold(goals[0]))
     rule = structs.replace(ledger.rule.at(low, high), goal=goal_name(spec, review=review))
     rule = ledger.proved(rule, spec, "placed")
     return structs.replace(rule, provisional=not is_met(rule))

@@ -15,6 +15,7 @@ NG, OK = 0, 1
 
 _FOR_A_TREND = 20_000
 _CLEAR_Z = 1.96
+_SURE_Z = 3
 _LEAST_FALL = 0.15
 
 
@@ -110,6 +111,9 @@ class Signs:
         own = self.drift
         if own.z > _CLEAR_Z and own.fall > _LEAST_FALL:
             return own.fall
-        if own.z > 0.5 and other.drift.z < -3 and -other.drift.fall > _LEAST_FALL:
+        if own.z > 0.5 and other.drift.z < -_SURE_Z and -other.drift.fall > _LEAST_FALL:
             return max(own.fall, -other.drift.fall)
         return 0.0
+
+    def surely_falls(self, other: "Signs") -> bool:
+        return self.drift.z > _SURE_Z or other.drift.z < -2 * _SURE_Z

@@ -165,6 +165,8 @@ def _basis(proof: Proof) -> Iterator[Message]:
     yield from _shared(proof.tries)
     if any(proof.clear):
         yield Message("basis.clear")
+    if proof.outlasts_trend:
+        yield Message("basis.outlasts_trend")
     if proof.unordered:
         yield Message("basis.unordered")
     if counts.n_ng or counts.n_ok:

@@ -129,9 +129,7 @@ def test_a_test_file_and_a_next_lot_are_read_as_the_first(visit, tmp_path):
     )
     assert "third.csv: " in tab.press("Export", "tab").press("Next lot", "tab").text()
     text = tab.press("Remove this lot").text()
-    assert (
-        f"{(scored['judge'] == 0).sum()} NG and 400 OK parts new" in text and "Not met" not in text
-    )
+    assert f"+ {(scored['judge'] == 0).sum()} = " in text and "Not met" not in text
 
 
 def test_long_names_that_differ_in_the_middle_are_two_choices(visit, tmp_path):
@@ -223,7 +221,8 @@ def test_a_lower_is_ng_model_is_seen_and_typed_in_its_own_units(visit, tmp_path)
 
 
 def test_a_comma_in_a_number_and_a_number_out_of_range(visit, tmp_path):
-    tab = visit("sign_off")
+    tab = visit("sign_off").press("On the line", "tab")
+    expect(tab.page.get_by_label("Escape limit, %", exact=True)).to_have_value("2")
 
     def typed(label, keys):
         box = tab.page.get_by_label(label, exact=True)

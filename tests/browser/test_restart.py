@@ -25,7 +25,7 @@ def test_after_a_kill_the_tab_comes_back_as_it_was(visit, serve, tmp_path):
     with serve(BLEND_DATA_DIR=str(folder)) as url:
         tab = visit("data", url).upload(path).go("Sign-off").fill("Escape limit, %", 4)
         verdict, rule = (
-            tab.page.locator(".blend-say.good").inner_text(),
+            tab.page.locator(".blend-say:has(strong)").inner_text(),
             tab.download("Save the rule", tmp_path),
         )
         tab.go("Threshold").select("Model", "m1").press("All models", "tab").fill(
@@ -45,13 +45,13 @@ def test_after_a_kill_the_tab_comes_back_as_it_was(visit, serve, tmp_path):
             == 7.654
         )
         assert tab.press("Undo").threshold() != 7.654
-        assert tab.open("sign_off").page.locator(".blend-say.good").inner_text() == verdict
+        assert tab.open("sign_off").page.locator(".blend-say:has(strong)").inner_text() == verdict
 
         # Another visitor has nothing of this, and opens the rule with no data at all.
         other = visit("data", url).press("Recent studies", "radio")
         assert "mine.csv" not in other.text() and "No study is saved" in other.text()
         other.go("Sign-off").select("Rule", "A saved rule").upload(rule)
-        assert other.page.locator(".blend-say.good").inner_text() == verdict
+        assert other.page.locator(".blend-say:has(strong)").inner_text() == verdict
         assert "A part is NG when" in other.text() and "only a built-in example" in other.text()
         exported = other.press("Export", "tab").download(re.compile("Download$"), tmp_path)
         assert exported.read_bytes() == blend.export(rule, "python")

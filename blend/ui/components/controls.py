@@ -48,6 +48,7 @@ class _Bound:
     first: Any
     shown: Any
     changed: Changed[Any]
+    drawn_in: object
 
     def hear(self, value: Any) -> None:
         if value != self.shown:
@@ -59,6 +60,11 @@ def fresh_key(name: str) -> str:
     return f"{name} {secrets.token_hex(4)}"
 
 
+def _moment() -> object:
+    """The same until the user does something."""
+    return desk().history.present.id, desk().sitting.view
+
+
 def _bound(name: str, value: object, changed: Changed[Any]) -> _Bound:
     """A value that has changed by other means gets a new widget, with that value as its default.
 
@@ -67,7 +73,7 @@ def _bound(name: str, value: object, changed: Changed[Any]) -> _Bound:
     controls = desk().controls
     bound = controls.get(name)
     if not isinstance(bound, _Bound) or bound.shown != value or bound.key not in st.session_state:
-        bound = controls[name] = _Bound(fresh_key(name), value, value, changed)
+        bound = controls[name] = _Bound(fresh_key(name), value, value, changed, _moment())
     bound.changed = changed
     return bound
 
@@ -169,7 +175,8 @@ def _number(
     # With a default, an emptied box would jump to it. Without one, the value must be sent.
     optional = "placeholder" in more
     default: Any = None if optional else value
-    if optional and bound.key not in st.session_state:
+    # It is sent again in the runs that follow a reload, which the box may be too slow to see.
+    if optional and bound.drawn_in == _moment():
         st.session_state[bound.key] = value
     st.number_input(
         min_value=low,
@@ -216,9 +223,11 @@ def _fraction(percentage: float) -> float:
     return round(percentage / 100, 12)
 
 
-def _chosen(section: str, names: Sequence[str]) -> tuple[dict[str, str], str, _Bound]:
+def _chosen(
+    section: str, names: Sequence[str], usual: str = ""
+) -> tuple[dict[str, str], str, _Bound]:
     titles = {text(f"{section}.{name}"): name for name in names}
-    value, changed = viewed(section, names[0])
+    value, changed = viewed(section, usual)
     value = value if value in names else names[0]
     bound = _bound(
         f"{section} {len(names)}",
@@ -228,9 +237,11 @@ def _chosen(section: str, names: Sequence[str]) -> tuple[dict[str, str], str, _B
     return titles, value, bound
 
 
-def tabs(section: str, names: Sequence[str]) -> tuple[str, dict[str, DeltaGenerator]]:
+def tabs(
+    section: str, names: Sequence[str], usual: str = ""
+) -> tuple[str, dict[str, DeltaGenerator]]:
     """The open tab's name, so that only that one does any work, and each tab's container."""
-    titles, value, bound = _chosen(section, names)
+    titles, value, bound = _chosen(section, names, usual)
     drawn = st.tabs(list(titles), default=bound.first, key=bound.key, on_change="rerun")
     return value, dict(zip(names, drawn, strict=True))
 
