@@ -48,8 +48,10 @@ with row():
     if result is not None:
         verdict_box.report_button(text("sign.report"), "report.html", study, result)
     rule_actions.save(lambda: rule)
+    with st.popover(text("sign.add_lot"), icon=":material/add:"):
+        next_lot.uploader(rule, "sign.lot_upload")
     if signed.moved:
-        back = controls.does(lambda now: now.editing(move=None))
+        back = controls.does(signed.without_move)
         controls.button("back", text("sign.back"), back, icon=":material/undo:")
 with st.container():
     if result is not None:

@@ -233,9 +233,7 @@ def test_taking_out_a_lot_with_an_escape_is_another_try_and_is_told(on_the_line)
     found = signing.signed(later_lots.with_lot_at(study, 0, None)).verdict
     assert (found.status, found.escape.confidence) == ("met", 0.975)
     assert "1 lot was taken out" in verdict_text.headline(found)
-    assert verdict_text.tone(found) == "warning" and "lot1.csv (escapes: 3" in verdict_text.basis(
-        found
-    )
+    assert verdict_text.tone(found) == "warning" and "try: lot1.csv" in verdict_text.basis(found)
 
 
 def test_a_study_counts_the_seeds_tried_and_no_seed_moves_the_proof_parts(run):
@@ -250,3 +248,42 @@ def test_a_model_that_is_named_among_others_shares_the_risk(run):
     assert run(f"{words} --score m1")[1]["tried"] == 3
     assert run(f"{words} --method single --use m1")[1]["tried"] > 3
     assert run(f"{words} --score m1 --tried 1")[1]["tried"] == 1
+
+
+def test_a_saved_rule_compares_a_new_lot_with_those_that_it_carries(added, tmp_path):
+    rule = blend.fit(lot(0, 200), threshold=4.5, max_escape=0.02, study=tmp_path / "own.study")
+    worse = lot(1, 200, mean=7.5)
+    own = blend.verify(rule, worse, study=tmp_path / "own.study").verdict
+    elsewhere = added(rule, worse).verdict
+    assert (own.status, own.escape.wrong) == (elsewhere.status, 0) == ("not shown", 0)
+    assert elsewhere.escape.effect == pytest.approx(own.escape.effect, rel=0.1)
+
+
+def test_a_better_lot_takes_no_verdict_away(added):
+    rule = blend.fit(lot(0, 200, mean=4), max_escape=0.02)
+    assert [added(rule, lot(n, 89, mean=mean)).status for n, mean in ((1, 5.5), (2, 4.6))] == [
+        "met"
+    ] * 2
+
+
+def test_a_lot_that_comes_back_with_other_labels_withholds_met(added, on_the_line):
+    first = lot(1, 200, n_ok=200)
+    assert added(on_the_line, first, max_escape=0.02).status == "met"
+    first.loc[380:, "label"] = "NG"
+    found = added(on_the_line, first, max_escape=0.02).verdict
+    assert found.status == "not shown" and "other label" in verdict_text.reasons(found)[0]
+
+
+def test_an_old_review_rule_without_its_share_is_no_plain_success():
+    rule = blend.open_rule(Path(__file__).parent / "rules/v1/b-review.json")
+    study = blend.Study.of(blend.example("a"))
+    found = signing.signed(approval.opening(study, rule, "old")).verdict
+    assert (found.status, verdict_text.tone(found)) == ("met", "warning")
+    assert "92% of them to a person" in blend.report(rule, blend.example("b"))
+
+
+def test_a_move_waits_while_another_rule_is_looked_at(on_the_line):
+    study = approval.proved(blend.Study.of(blend.load(lot(0, 200))))
+    study = signing.signed(study).with_thresholds(study, [3.21])
+    study = approval.choosing_rule(approval.opening(study, on_the_line.rule, "r"), "prove")
+    assert signing.signed(study).rule.threshold == 3.21

@@ -139,7 +139,7 @@ def matching(data: Dataset, test: Dataset) -> Dataset:
     if test.labels.all() or not test.labels.any():
         raise InputError("compare.test_one_class")
     columns = list(data.columns)
-    if (again := recognising.seen(origin.describe(data, columns), test, columns)).any():
+    if (again := recognising.met(origin.describe(data, columns), test, columns)[0]).any():
         raise InputError("compare.test_seen", n=int(again.sum()))
     return test
 

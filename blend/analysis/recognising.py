@@ -134,23 +134,10 @@ def _stragglers(meeting: _Meeting, known: Hashes) -> bool:
     return bool(meeting.old @ meeting.new > 3 * rate * meeting.old.sum() * meeting.new.sum())
 
 
-def seen(origin: Origin | None, data: Dataset, columns: Sequence[str]) -> Mask:
-    """The parts that the origin holds, or that cannot be told from those."""
-    found = np.full(len(data), origins.is_origin(origin, data, columns))
-    for rows, _ in () if origin is None or found.all() else _met(origin, data, columns):
-        found[rows] = True
-    return found
-
-
-def relabelled(origin: Origin | None, data: Dataset, columns: Sequence[str]) -> bool:
-    """Whether some of the origin's parts now have the other label."""
-    if origin is None or origins.is_origin(origin, data, columns):
-        return False
-    return any(len(rows) and other for rows, other in _met(origin, data, columns))
-
-
-def _met(origin: Origin, data: Dataset, columns: Sequence[str]) -> Iterator[tuple[Counts, bool]]:
-    """Rows that the origin holds, and whether it holds them under the other label."""
+def _met(
+    origin: Origin, data: Dataset, columns: Sequence[str]
+) -> Iterator[tuple[Counts, Counts, bool]]:
+    """Rows that the origin may hold, those that it does, and whether under the same label."""
     sums, table = origins.sums(data, columns), origins.table(data, origin.columns)
     near = float(np.subtract(*np.quantile(sums, [0.95, 0.05]))) / 200
     remembered = origins.remembered(origin)
@@ -176,4 +163,16 @@ def _met(origin: Origin, data: Dataset, columns: Sequence[str]) -> Iterator[tupl
                 old[~old] = _when_rounded(known.table, table[rows[~old]], left, units)
             # Of a large class only a sample is remembered, so more old parts hide among the rest.
             hidden = old.sum() * (known.total / len(known.records) - 1)
-            yield rows if hidden > 0.01 * len(rows) else rows[old], known.ng != label
+            yield rows if hidden > 0.01 * len(rows) else rows[old], rows[old], known.ng == label
+
+
+def met(origin: Origin | None, data: Dataset, columns: Sequence[str]) -> tuple[Mask, Mask]:
+    """The parts that cannot be told from the origin's, and those that have another label now."""
+    found = np.full(len(data), origins.is_origin(origin, data, columns))
+    alike, otherwise = found.copy(), np.zeros(len(data), bool)
+    for rows, surely, same_label in (
+        () if origin is None or found.all() else _met(origin, data, columns)
+    ):
+        found[rows] = True
+        (alike if same_label else otherwise)[surely] = True
+    return found, otherwise & ~alike

@@ -8,8 +8,8 @@ from blend.roc.goals import check_confidence, check_rate
 from blend.rules.formulas import Plain
 from blend.text import Message
 
-Doubt = Literal["", "trend", "worse"]
-"""Why counts within a limit do not prove it: the scores drift, or the latest lots break it."""
+Doubt = Literal["", "trend", "worse", "labels"]
+"""Why counts prove nothing: scores drift, the last lots break the limit, or labels conflict."""
 Chosen = Literal["placed", "picked", "fixed"]
 """A threshold was placed on the proof parts by Blend, picked with them in view, or fixed before."""
 
@@ -89,11 +89,17 @@ class Tally(Plain, frozen=True):
     """The size of a part's lot within its class, on average."""
     known: int = 0
     """Further rows, which do not count because the rule had met their parts before."""
+    relabelled: int = 0
+    """Those of them that it had met under the other label."""
+    sketch: tuple[bytes, bytes] = (b"", b"")
+    """Evenly spaced scores of each class, in 32 bits, to compare later lots with."""
 
     def __post_init__(self) -> None:
         _check_counts(*vars(self.counts).values(), *vars(self.reviewed).values(), self.lots)
         if not all(1 <= size < 10**12 for size in self.companions):
             raise ValueError("a lot holds 1 part or more")
+        if any(len(scores) % 4 for scores in self.sketch):
+            raise ValueError("a sketch holds 32-bit numbers")
 
 
 class Tries(Plain, frozen=True):

@@ -80,14 +80,26 @@ class Claim:
         limited = self.limit is not None and 0 < self.limit < 1
         return limited and self.total > self._first and not self._has_passed
 
+    @property
+    def lapsed(self) -> bool:
+        """It was met, until later mistakes."""
+        return (
+            self.status == "not shown" and not self.doubt and bool(self.limit) and self._has_passed
+        )
+
+    @property
+    def allowed(self) -> int:
+        """The mistakes that the bound is for. Fewer is luck that the placing may have chosen."""
+        if not self.placed or self.limit is None or self.total != self._first:
+            return self.wrong
+        most = binomial.most_allowed(self.total, self.limit, self.confidence, self.effect)
+        return max(self.wrong, most)
+
     @cached_property
     def high(self) -> float | None:
-        wrong, total, effect, level = self.wrong, self.total, self.effect, self.confidence
+        wrong, total, effect, level = self.allowed, self.total, self.effect, self.confidence
         if not total or self.doubt:
             return None
-        if self.placed and self.limit is not None and total == self._first:
-            # Fewer mistakes than allowed is luck that the placing may have chosen.
-            wrong = max(wrong, binomial.most_allowed(total, self.limit, level, effect))
         bound = binomial.upper_bound(wrong / effect, total / effect, level)
         if self.looked_again and self.limit is not None and self.low <= self.limit:
             wider = binomial.upper_bound(

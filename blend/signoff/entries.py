@@ -5,12 +5,14 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
 from blend.analysis import origin
-from blend.analysis.recognising import seen
+from blend.analysis.recognising import met
 from blend.arrays import Counts, Floats, Mask
 from blend.data.dataset import Dataset
 from blend.data.folds import deal, most_folds
+from blend.data.roles import GROUP
 from blend.reading.row_sets import judged_by
 from blend.roc.confusion import Confusion
 from blend.roc.curve import Curve
@@ -18,6 +20,9 @@ from blend.rules.formulas import Formula, columns_of, ranking
 from blend.rules.record import SHARES, Origin, Tally
 from blend.signoff.counted import first_copies, one_row_each, whole_parts
 from blend.signoff.lots_alike import companions
+
+_SKETCHED = 200
+_STAND_INS = 100_000
 
 
 def _only(data: Dataset, rows: Mask) -> Dataset:
@@ -54,6 +59,7 @@ class Entry:
     """The others shaped the formula. They prove nothing, but they do show lots and trends."""
     unscored_ok: int = 0
     known: int = 0
+    relabelled: int = 0
 
     @classmethod
     def own(cls, formula: Formula, data: Dataset, set_aside: int = SHARES) -> "Entry":
@@ -74,15 +80,32 @@ class Entry:
         """Without the parts that were met `before`."""
         columns = columns_of(formula)
         data = judged_by(data, columns)
-        new = np.ones(len(data), bool)
+        new, relabelled = np.ones(len(data), bool), np.zeros(len(data), bool)
         for earlier in before:
-            new &= ~whole_parts(data, seen(earlier, data, columns)) if new.any() else False
+            old, otherwise = met(earlier, data, columns)
+            new, relabelled = new & ~whole_parts(data, old), relabelled | otherwise
         rows = _only(data, new)
         parts = _only(rows, first_copies(rows))
         parts, scores, counted = _once(formula, parts, np.ones(len(parts), bool))
         lost = _unscored_ok(data, columns) if new.any() else 0
         key = origin.key(data, columns)
-        return cls(data.name, key, rows, parts, scores, counted, lost, len(data) - len(rows))
+        known = len(data) - len(rows), int(relabelled.sum())
+        return cls(data.name, key, rows, parts, scores, counted, lost, *known)
+
+    @classmethod
+    def sketched(cls, tally: Tally) -> "Entry":
+        """Stand-ins for parts that are not at hand. They show signs, and are never counted."""
+        sides = []
+        for packed, n in zip(tally.sketch, (tally.counts.n_ng, tally.counts.n_ok), strict=True):
+            marks, n = np.nan_to_num(np.frombuffer(packed, "<f4")), min(n, _STAND_INS)
+            places = np.linspace(0, len(marks) - 1, n if len(marks) else 0)
+            sides.append(np.interp(places, np.arange(len(marks)), marks) if len(marks) else places)
+        scores = np.concatenate(sides)
+        rows, lots = np.arange(len(scores)), max(min(tally.lots, len(scores)), 1)
+        names = pd.Index([f"{tally.key} {number}" for number in range(lots)])
+        roles = {GROUP.name: pd.Categorical.from_codes(rows % lots, names)}
+        parts = Dataset(tally.name, pd.Index(rows), rows < len(sides[0]), {}, roles=roles)
+        return cls(tally.name, tally.key, parts, parts, scores, np.ones(len(rows), bool))
 
     @cached_property
     def curve(self) -> Curve:
@@ -104,7 +127,19 @@ class Entry:
         fp = rejected.fp + (0 if low < high else lost)
         counts = Confusion(held.tp, held.fn, fp, held.n_ok + lost - fp)
         reviewed = Confusion(tp=held.tp - rejected.tp, fp=held.fp + lost - fp)
-        return Tally(self.name, counts, reviewed, self.key, *self._lots, self.known)
+        met_before = self.known, self.relabelled
+        return Tally(self.name, counts, reviewed, self.key, *self._lots, *met_before, self._sketch)
+
+    @cached_property
+    def _sketch(self) -> tuple[bytes, bytes]:
+        ng, ok = (
+            s[np.linspace(0, len(s) - 1, min(len(s), _SKETCHED)).round().astype(int)]
+            .clip(-1e38, 1e38)
+            .astype("<f4")
+            .tobytes()
+            for s in (self.curve.ng, self.curve.ok)
+        )
+        return ng, ok
 
 
 def _once(formula: Formula, parts: Dataset, counted: Mask) -> tuple[Dataset, Floats, Mask]:

@@ -115,7 +115,8 @@ class Ledger:
     @cached_property
     def signs(self) -> tuple[Signs, Signs]:
         flattered = isinstance(self.rule.formula, Trees | Gate)
-        return Signs(self.entries, NG, flattered), Signs(self.entries, OK, flattered)
+        shown = [line if isinstance(line, Entry) else Entry.sketched(line) for line in self.lines]
+        return Signs(shown, NG, flattered), Signs(shown, OK, flattered)
 
     def tallies(self, low: float, high: float) -> list[Tally]:
         """A record still bounds the mistakes of a class from which the threshold has moved away."""
@@ -144,7 +145,8 @@ class Ledger:
             return least
         totals = [(self.curve.n_ng, self.curve.n_ok)[side]]
         totals += [(line.counts.n_ng, line.counts.n_ok)[side] for line in self.recorded]
-        sizes = [self.signs[side].companions, *(line.companions[side] for line in self.recorded)]
+        live = Signs(self.entries, side, flattered=False).companions
+        sizes = [live, *(line.companions[side] for line in self.recorded)]
         size = float(np.average(sizes, weights=totals)) if any(totals) else USUAL_LOT
         return max(lots_alike.effect(alike, size, limit), least)
 
@@ -165,6 +167,8 @@ class Ledger:
         if (limit := spec.rates[side]) is None:
             return _Weighed()
         signs, effect = self.signs[side], self.effect(side, limit)
+        if any(line.relabelled for line in self.lines):
+            return _Weighed(effect, doubt="labels")
 
         def if_worse(by: float, effect: float) -> Claim:
             """As if every score lay so many standard deviations nearer to a mistake."""
@@ -177,12 +181,28 @@ class Ledger:
             clear = not if_worse(_WORST_LOT * spread, 1).wrong
         effect = 1.0 if clear else effect
         claim = self.claim(side, at, spec, level, effect)
+        if claim.status == "not shown" and (before := self._effect_when_met(side, at, spec, level)):
+            claim = replace(claim, effect=(effect := min(before, effect)))
         if claim.status != "not met" and self._lately_broken(side, claim):
             return _Weighed(effect, clear, "worse")
         if claim.status != "met" or not (trend := self.trend(side)):
             return _Weighed(effect, clear)
         outlasts = if_worse(trend, effect).status == "met"
         return _Weighed(effect, clear, "" if outlasts else "trend", outlasts)
+
+    def _effect_when_met(self, side: int, at: Sequence[float], spec: Spec, level: float) -> float:
+        """A lot that is no worse than the earlier ones takes no verdict away. 0 if none stood."""
+        if len(self.lines) < 2 or self.effect(side, spec.rates[side]) == 1:
+            return 0.0
+        earlier = replace(self, lines=self.lines[:-1])
+        if (
+            self.signs[side].last_is_worse
+            or earlier.claim(side, at, spec, level, 1).status != "met"
+        ):
+            return 0.0
+        then = earlier._weighed(side, at, spec, level)
+        was_met = earlier.claim(side, at, spec, level, then.effect).status == "met"
+        return then.effect if was_met and not then.doubt else 0.0
 
     def _lately_broken(self, side: int, claim: Claim) -> bool:
         """A long good record must not hide that the latest lots break the limit by themselves."""
@@ -200,7 +220,9 @@ class Ledger:
         """Those with a part in the counts. One file that marks none tells nothing."""
         numbers = zip(lot_numbers(self.entries), self.entries, strict=True)
         live = {int(n) for lots, entry in numbers for n in np.unique(lots[entry.counted]) if n >= 0}
-        found = len(live) + sum(max(line.lots, 1) for line in self.recorded)
+        found = len(live) + sum(
+            max(line.lots, 1) for line in self.recorded if line.counts != Confusion()
+        )
         marked = any(tally.lots for tally in self.tallies(*self.rule.thresholds))
         return found if found > 1 or marked else 0
 

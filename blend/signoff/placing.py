@@ -87,6 +87,9 @@ def placed(ledger: Ledger, spec: Spec, *, review: bool) -> Rule | None:
     else:
         side = NG if goals[0].kind == "escape" else OK
         low = high = _with_room(ledger, side, curve.threshold(goals[0]))
+        if ledger.later and not curve.n_ok:
+            # NG parts alone cannot show that a higher threshold than the rule's own gains anything.
+            low = high = min(low, ledger.rule.threshold)
     rule = structs.replace(ledger.rule.at(low, high), goal=goal_name(spec, review=review))
     rule = ledger.proved(rule, spec, "placed")
     return structs.replace(rule, provisional=not is_met(rule))

@@ -1,5 +1,6 @@
 """What the scores of one class show beyond their counts: lots that differ, and a trend."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -117,3 +118,14 @@ class Signs:
 
     def surely_falls(self, other: "Signs") -> bool:
         return self.drift.z > _SURE_Z or other.drift.z < -2 * _SURE_Z
+
+    @property
+    def last_is_worse(self) -> bool:
+        """Whether the last entry lies nearer to a mistake than every other, beyond chance."""
+        ends = np.cumsum([members.sum() for members in self._members])
+        *earlier, last = np.split(self._margins, ends[:-1])
+        if not len(last) or not (earlier := [margins for margins in earlier if len(margins)]):
+            return bool(len(last))
+        worst = min(earlier, key=np.median)
+        chance = self.scale * math.sqrt(1 / len(last) + 1 / len(worst))
+        return bool(np.median(last) < np.median(worst) - _SURE_Z * chance)

@@ -22,6 +22,8 @@ class Price:
 
     counts: Confusion = Confusion()
     reviewed: Confusion = Confusion()
+    unknown: bool = False
+    """Some parts go to review, but how many is not on record."""
 
     @classmethod
     def of(cls, ledger: Sequence[Tally]) -> "Price":
@@ -31,13 +33,14 @@ class Price:
     @property
     def review_rate(self) -> float | None:
         """Of the OK parts, which are nearly all that a line makes."""
-        return share(self.reviewed.fp, self.counts.n_ok)
+        return None if self.unknown else share(self.reviewed.fp, self.counts.n_ok)
 
     def filled(self, other: "Price") -> "Price":
         ng, ok = (self if self.counts.n_ng else other), (self if self.counts.n_ok else other)
         return Price(
             Confusion(ng.counts.tp, ng.counts.fn, ok.counts.fp, ok.counts.tn),
             Confusion(tp=ng.reviewed.tp, fp=ok.reviewed.fp),
+            self.unknown,
         )
 
 
@@ -124,7 +127,7 @@ class Verdict:
             price.review_rate,
         ]
         cheap = all((rate or 0) < STEEP for rate in unlimited)
-        return self.status == "met" and cheap and not self.tries.removed
+        return self.status == "met" and cheap and not (price.unknown or self.tries.removed)
 
     def summary(self) -> dict[str, Any]:
         return {
@@ -184,8 +187,4 @@ def _shared(tries: Tries) -> Iterator[Message]:
     if tries.rules:
         yield Message("basis.rules", n=tries.rules)
     if tries.removed:
-        lots = [
-            Message("basis.removed_lot", name=each.name, fn=each.counts.fn, fp=each.counts.fp)
-            for each in tries.removed
-        ]
-        yield Message("basis.removed", lots=lots)
+        yield Message("basis.removed", lots=[each.name for each in tries.removed])

@@ -8,7 +8,6 @@ from typing import Any
 import pandas as pd
 
 from blend.analysis import origin
-from blend.analysis.recognising import relabelled
 from blend.analysis.result import Result
 from blend.analysis.shift import shifts
 from blend.arrays import Floats
@@ -98,10 +97,14 @@ def verdict_on(rule: Rule, spec: Spec, shaping: Dataset | None) -> Verdict:
     seen = Price() if shaping is None or all(counted) else price_on(rule, shaping)
     if not any(counted):
         verdict = verdict.because(
-            Message("basis.no_proof" if shaping is None else "basis.own_parts")
+            Message("basis.no_proof" if shaping is None else "basis.all_shaped")
         )
         flattered = Verdict.of(seen.counts, spec, [*verdict.basis, Message("basis.even_so")])
         verdict = replace(flattered, price=seen) if flattered.status == "not met" else verdict
+    if rule.review_from is not None and not all(tally.key for tally in verdict.ledger):
+        # A proof of version 1 does not say how many parts go to review.
+        seen = replace(verdict.price, unknown=True) if shaping is None else price_on(rule, shaping)
+        verdict = replace(verdict, price=seen)
     step = Message("next.set_by_new" if rule.provisional else "next.add")
     return replace(verdict.priced(seen), next_step=step, provisional=rule.provisional)
 
@@ -128,7 +131,7 @@ def on_ledger(
     if verdict.status != "met" and spec.limits and ledger.entries:
         other = settled(ledger, spec, review=rule.review_from is not None and spec.limits == 2)
         instead = other if other and is_met(other) else None
-        if other and rule.provisional:
+        if other and rule.provisional and other.thresholds != rule.thresholds:
             verdict = replace(verdict, once_set=own_verdict(other))
     data = pooled(lots, rule.columns)
     return verdict, Verification(rule, data, verdict, lots[-1], instead, summed=bool(ledger.later))
@@ -145,7 +148,7 @@ def verify(
         verdict, found = on_ledger(ledger, ledger.proved(rule, spec, "fixed"), spec, None)
         verdict = replace(verdict, next_step=Message("next.single_look"))
         return Verification(rule, data, verdict, data, found.instead if found else None)
-    if carried is not None and relabelled(rule.origin, data, rule.columns):
+    if carried is not None and ledger.entries[0].relabelled:
         return Verification(
             rule, data, verdict_on(rule.unproved(), spec, data).because(STALE), data
         )
@@ -155,7 +158,8 @@ def verify(
         proved = rule if spec == rule.spec else ledger.proved(rule, spec, chosen_for(ledger))
         return Verification(rule, data, verdict_on(proved, spec, data), data)
     verdict = verdict_on(rule.unproved(), spec, data)
-    if carried is not None and carried.escape.total + carried.overkill.total and spec == rule.spec:
-        stands = Message("basis.stands", status=Message(f"status.{carried.status}"))
-        verdict = replace(verdict, basis=(*verdict.basis, stands))
+    basis = (Message("basis.own_parts"), *verdict.basis[1:])
+    if carried and carried.status == "met" and verdict.status != "not met" and spec == rule.spec:
+        basis += (Message("basis.stands"),)
+    verdict = replace(verdict, basis=basis)
     return Verification(rule, data, verdict, data)

@@ -46,7 +46,18 @@ def kept(study: Study) -> KeptRule | None:
 def keeping(study: Study, rule: KeptRule) -> Study:
     """The rule joins the study's, as the last, and is the one to sign off."""
     rules = (*(other for other in study.rules if other.rule != rule.rule), rule)
-    return replace(study, rules=rules).choosing(rule=len(rules) - 1).editing(move=None)
+    return unmoved(replace(study, rules=rules).choosing(rule=len(rules) - 1), rule.rule)
+
+
+def movable(study: Study, rule: Rule) -> str:
+    """What a move belongs to. For the rule that is fitted here, it outlasts a change of limits."""
+    which = "" if study.choices.rule == "prove" else rule.thresholds
+    return f"{rule.frozen} {which} {reviewing(study)}"
+
+
+def unmoved(study: Study, rule: Rule) -> Study:
+    moves = {of: to for of, to in study.edits.moves.items() if of != movable(study, rule)}
+    return study.editing(moves=moves)
 
 
 def bringing(study: Study, draft: Draft) -> Study:

@@ -18,7 +18,7 @@ from blend.text import Message, text
 
 __all__ = [
     "AUTO", "MAX_STEPS", "METHODS", "NONE", "Aim", "Answer", "Axis", "BlendEdit", "Choices",
-    "Edits", "File", "Glimpse", "Goal", "Holds", "KeptRule", "Learner", "Line", "Move",
+    "Edits", "File", "Glimpse", "Goal", "Holds", "KeptRule", "Learner", "Line",
     "Options", "Proven", "Question", "Recipe", "Rule", "Settings", "Source", "Spec", "Stages",
     "Stored", "read_by",
 ]  # fmt: skip
@@ -71,21 +71,13 @@ class BlendEdit(Stored, frozen=True):
     """The point of the frontier that was clicked."""
 
 
-class Move(Stored, frozen=True):
-    """The rule being signed off, with thresholds set by hand."""
-
-    of: str
-    """Tells the rule that was moved."""
-    low: float
-    high: float
-
-
 class Edits(Stored, frozen=True):
     thresholds: dict[str, float] = {}
     """Of single models, in their own units."""
     blends: tuple[BlendEdit, ...] = ()
     stages: tuple[float, float] | None = None
-    move: Move | None = None
+    moves: dict[str, tuple[float, float]] = {}
+    """The thresholds of rules that were moved on the Sign-off page."""
 
 
 class KeptRule(Stored, frozen=True):

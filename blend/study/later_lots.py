@@ -3,9 +3,12 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from msgspec import structs
+
 from blend.data.as_read import Reading
 from blend.data.dataset import Dataset
 from blend.errors import InputError
+from blend.roc.confusion import Confusion
 from blend.signoff.entries import Entry
 from blend.study import intake
 from blend.study.batch import Batch, Layout
@@ -101,7 +104,11 @@ def _glimpses(study: Study, other: Study) -> Iterator[Glimpse]:
                 continue
             data = lot.batch.under(layout(rule, other)).data
             if data is not None and data.ng is not None and {*rule.columns} <= {*data.columns}:
-                tally = Entry.later(rule.formula, data, ()).tally(*rule.thresholds)
+                # Its mistakes at any threshold at which the user may have seen it.
+                moved = (to for of, to in other.edits.moves.items() if of.startswith(formula))
+                lows, highs = zip(rule.thresholds, *moved, strict=True)
+                tally = Entry.later(rule.formula, data, ()).tally(max(lows), min(highs))
+                tally = structs.replace(tally, reviewed=Confusion(), sketch=(b"", b""))
                 yield Glimpse(formula, lot.batch.mark, tally)
 
 

@@ -10,7 +10,7 @@ import msgspec
 from msgspec import structs
 
 from blend.analysis import origin
-from blend.analysis.recognising import relabelled
+from blend.analysis.recognising import met
 from blend.data.dataset import Dataset
 from blend.errors import InputError
 from blend.reading.row_sets import judged_by
@@ -24,7 +24,7 @@ from blend.signoff.verdict import Verdict
 from blend.signoff.verify import STALE, Verification, chosen_for, on_ledger
 from blend.study import approval, later_lots
 from blend.study.batch import Batch
-from blend.study.choices import Goal, Move, Rule, Spec
+from blend.study.choices import Goal, Rule, Spec
 from blend.study.draft import Dial, Judged, by_hand, turned
 from blend.study.value import Study
 from blend.text import Message, text
@@ -100,10 +100,10 @@ def account(study: Study, rule: Rule, spec: Spec) -> Account:
         "is own", name, lambda: origin.is_origin(rule.origin, judged_by(main, columns), columns)
     )
     own = main if is_own else None
-    stale = (
+    stale = bool(
         main is not None
         and rule.proof is not None
-        and study.cached("stale", name, lambda: relabelled(rule.origin, main, columns))
+        and study.cached("stale", name, lambda: met(rule.origin, main, columns)[1].any())
     )
     rule, batches = rule.unproved() if stale else rule, later_lots.lots(study, rule)
     added: list[tuple[int | None, Batch, Dataset]] = [
@@ -144,7 +144,11 @@ class Signed:
 
     @property
     def moved(self) -> bool:
-        return _move(self.study, self.rule) is not None
+        return self._movable in self.study.edits.moves
+
+    @property
+    def _movable(self) -> str:
+        return approval.movable(self.study, self.account.ledger.rule)
 
     @property
     def set_by_lots(self) -> bool:
@@ -182,16 +186,10 @@ class Signed:
     def with_thresholds(self, study: Study, own: Sequence[float]) -> Study:
         """In the score's own units. The same parts give their verdict on these."""
         low, *_, high = sorted(2 * [value * direction(self.rule.formula) + 0.0 for value in own])
-        return study.editing(move=Move(_movable(study, self.rule), low, high))
+        return study.editing(moves={**study.edits.moves, self._movable: (low, high)})
 
-
-def _movable(study: Study, rule: Rule) -> str:
-    return f"{rule.frozen} {study.choices.rule} {approval.reviewing(study)}"
-
-
-def _move(study: Study, rule: Rule) -> Move | None:
-    move = study.edits.move
-    return move if move is not None and move.of == _movable(study, rule) else None
+    def without_move(self, study: Study) -> Study:
+        return approval.unmoved(study, self.account.ledger.rule)
 
 
 def _curve(study: Study, rule: Rule, data: Dataset) -> Curve:
@@ -215,8 +213,8 @@ def as_it_stands(ledger: Ledger, spec: Spec) -> Rule:
 def _with_thresholds(study: Study, held: Account, spec: Spec) -> Rule:
     """By hand; else where the limits put them, if they are still free; else as they were made."""
     ledger, rule, review = held.ledger, held.ledger.rule, approval.reviewing(study)
-    if (move := _move(study, rule)) is not None:
-        moved = structs.replace(rule.at(move.low, move.high), goal=by_hand(), provisional=False)
+    if (move := study.edits.moves.get(approval.movable(study, rule))) is not None:
+        moved = structs.replace(rule.at(*move), goal=by_hand(), provisional=False)
         return ledger.proved(moved, spec, "picked")
     done = study.proven if study.choices.rule == "prove" else None
     asked_anew = (done.spec, done.review) != (spec, review) if done else review
@@ -247,7 +245,8 @@ def signed(study: Study, progress: Progress = quiet) -> Signed | None:
             rule = structs.replace(rule, reading=later_lots.reading_for(rule, study))
         return rule, *on_ledger(held.ledger, rule, spec, held.own)
 
-    key = held.ledger, spec, approval.reviewing(study), study.choices.rule, study.edits.move
+    move = study.edits.moves.get(approval.movable(study, chosen.rule))
+    key = held.ledger, spec, approval.reviewing(study), study.choices.rule, move
     return Signed(study, held, *study.cached("signed", key, judged))
 
 

@@ -177,7 +177,7 @@ class Study:
     def succeeded_by(self, other: "Study") -> "Study":
         """A study of other data, which keeps the user's preferences and rules."""
         study = replace(
-            other, choices=self.choices, rules=self.rules, edits=Edits(move=self.edits.move)
+            other, choices=self.choices, rules=self.rules, edits=Edits(moves=self.edits.moves)
         )
         return study.choosing(model=None)._for_other_columns()
 

@@ -159,8 +159,9 @@ def fit(
         raise InputError("proof.threshold_needs_method")
     recipe = Recipe(method, settings, order.tried)
     asked = study.choosing(recipe=recipe, spec=spec, review=order.review, rule="prove")
-    study = approval.proved(asked.editing(move=None), progress)
+    study = approval.proved(asked, progress)
     assert study.proven is not None
+    study = approval.unmoved(study, study.proven.rule)
     fresh = approval.made(study, progress) if study.proven is not asked.proven else None
     if fresh and threshold is None and not study.has_lots_for(fresh.rule):
         made = fresh
@@ -219,8 +220,9 @@ def with_lot(rule: Rule, name: str, lot: Lot, limits: Limits) -> Study:
     """The study with this rule as the one being signed off, and the lot in its ledger."""
     batch = replace(lot.batch, options=replace(lot.batch.options, labelled=True))
     study, spec = lot.study or Study(batch), limits_for(rule, lot, limits)
-    proven = study.proven if study.choices.rule == "prove" and not study.edits.move else None
-    if proven is None or proven.rule != rule or study.choices.spec != spec:
+    proven = study.proven if study.choices.rule == "prove" else None
+    moved = approval.movable(study, rule) in study.edits.moves
+    if proven is None or proven.rule != rule or study.choices.spec != spec or moved:
         study = approval.opening(study, rule, name)
         study = study.choosing(spec=spec) if spec.limits else study
     listed = any(each.batch.holds_the_same(batch) for each in study.lots)

@@ -7,6 +7,7 @@ import pandas as pd
 from blend.analysis.comparing import Row
 from blend.analysis.evaluate import Pairs
 from blend.analysis.stages import TwoStages
+from blend.data.unique_names import distinct
 from blend.roc.confusion import Confusion
 from blend.roc.curve import Curve
 from blend.roc.delong import auc_interval
@@ -111,7 +112,8 @@ def verdicts(applied: Applied) -> pd.DataFrame:
 
 def ledger(tallies: Sequence[Tally]) -> pd.DataFrame:
     """Each line of a verdict's evidence, and their sum."""
-    rows = [(each.name, each.counts, each.known) for each in tallies]
+    names = distinct(each.name for each in tallies)
+    rows = [(name, each.counts, each.known) for name, each in zip(names, tallies, strict=True)]
     rows.append((text("lot.sum"), Price.of(tallies).counts, sum(each.known for each in tallies)))
     table = pd.DataFrame(
         [(name, c.n_ng, c.fn, c.n_ok, c.fp, known) for name, c, known in rows],

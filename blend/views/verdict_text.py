@@ -34,6 +34,7 @@ def price(found: Verdict) -> str:
             text("price.escapes" if counts.n_ng else "price.no_ng", rate=counts.escape_rate)
         )
     code = "price.review" if reviewed else "price.overkill" if counts.n_ok else "price.no_ok"
+    code = "price.review_unknown" if found.price.unknown else code
     return joined(*said, text(code, rate=counts.overkill_rate, reviewed=reviewed))
 
 
@@ -48,7 +49,9 @@ def added_up(found: Verdict) -> Iterator[str]:
             terms = [f"{total:,}" for _, total in claim.added]
             terms = terms if len(terms) <= _TERMS else [*terms[:3], "…", *terms[-3:]]
             yield text(
-                f"claim.{kind}_sum" if asking.needed is None else f"claim.{kind}_sum_of",
+                f"claim.{kind}_sum"
+                if (asking.needed or 0) < claim.total
+                else f"claim.{kind}_sum_of",
                 terms=" + ".join(terms),
                 total=claim.total,
                 needed=asking.needed,
@@ -57,16 +60,21 @@ def added_up(found: Verdict) -> Iterator[str]:
 
 def _shown(claim: Claim, kind: str) -> Iterator[str]:
     counts = {"wrong": claim.wrong, "total": claim.total, "confidence": claim.confidence}
-    if claim.doubt:
+    if claim.doubt == "labels":
+        yield text("claim.labels")
+    elif claim.doubt:
         yield text(f"claim.{kind}_{claim.doubt}", **counts)
     elif claim.status == "not met":
         yield text(f"claim.{kind}_at_least", bound=claim.low, **counts)
     elif claim.total:
-        yield text(f"claim.{kind}_at_most", bound=claim.high, **counts)
+        code = "at_most" if claim.allowed == claim.wrong else "allowed"
+        yield text(f"claim.{kind}_{code}", bound=claim.high, allowed=claim.allowed, **counts)
+        if claim.lapsed:
+            yield text("claim.lapsed")
         if claim.looked_again:
             yield text("claim.looked_again")
     if claim.effect > 1 and claim.total:
-        yield text("claim.alike", n=claim.total / claim.effect)
+        yield text("claim.alike", n=max(round(claim.total / claim.effect), 1))
 
 
 def _asked(claim: Claim, kind: str, *, provisional: bool) -> Iterator[str]:
@@ -94,8 +102,11 @@ def reasons(found: Verdict) -> list[str]:
         if claim.limit is not None
     ]
     asks = found.status != "not met" and any(claim.more_needed for claim in found.asking)
+    stale = text("claim.provisional") if found.once_set and found.status != "met" else ""
     step = str(found.next_step) if found.next_step and asks else ""
-    return list(filter(None, [joined(*added_up(found)), *claims[:-1], joined(*claims[-1:], step)]))
+    if len(claims) == 1:
+        claims, step = [joined(claims[0], step)], ""
+    return list(filter(None, dict.fromkeys([joined(stale, *added_up(found)), *claims, step])))
 
 
 def basis(found: Verdict) -> str:

@@ -9,7 +9,7 @@ from blend.study.answers import Confusion, Curve
 from blend.study.choices import Line
 from blend.study.draft import Dial, Draft
 from blend.study.value import Study
-from blend.text import section
+from blend.text import section, text
 from blend.ui.components.browser import Listener, component, plotly_url
 from blend.ui.components.display import say
 from blend.ui.desk import desk
@@ -44,12 +44,17 @@ def show(
         "address": listener.address,
         "plotly": plotly_url(),
         "judged": judged,
-        "words": section("linked")
-        | ({} if dial.curve.effects == (1, 1) else section("linked_rows")),
+        "words": _words(dial, judged),
     }
     component("linked", "plotly.js", "send.js", "counts.js", html="linked_panel.html")(
         key="linked", data=data, on_gesture_change=lambda: None
     )
+
+
+def _words(dial: Dial, judged: bool) -> dict[str, str]:
+    words = section("linked") | ({} if dial.curve.effects == (1, 1) else section("linked_rows"))
+    headlines = section("linked_rows") if judged else ()
+    return words | {name: text("sign.on_loaded", said=words[name]) for name in headlines}
 
 
 def limit_caveat(draft: Draft, counts: Confusion | None = None) -> None:

@@ -45,15 +45,20 @@ def verdicts(study: Study, rule: Rule, data: Dataset, name: str) -> None:
     )
 
 
-def show(signed: Signed) -> None:
-    own, study, rule = desk(), signed.study, signed.rule
+def uploader(rule: Rule, code: str) -> None:
+    own = desk()
 
     def take(now: Study, sources: list[Source], followed: bool) -> Study:
         adding = followed or own.view("adding to lot", False)
         own.become(view={**own.sitting.view, "lot": -1, "adding to lot": False})
         return later_lots.with_lot_sources(now, rule, sources, adding=adding)
 
-    uploads.uploader("lot.upload", take)
+    uploads.uploader(code, take)
+
+
+def show(signed: Signed) -> None:
+    study, rule = signed.study, signed.rule
+    uploader(rule, "lot.upload")
     if not (lots := later_lots.lots(study, rule)):
         return
     if signed.account.ledger.later:
