@@ -11,9 +11,10 @@ import pandas as pd
 import pauc
 import scors
 from sklearn.metrics import auc, roc_auc_score, roc_curve
+from sklearn.model_selection import StratifiedKFold, cross_val_score
 
 import blend
-from benchmarks.accuracy import ensemble_weights
+from benchmarks.accuracy import ensemble_weights, learners
 from benchmarks.common import parts, timed
 from blend.analysis.evaluate import paired_tests
 from blend.methods.registry import METHODS
@@ -52,6 +53,21 @@ def weights(data):
             >= roc_auc_score(data.ng, w @ np.array(scores))
         ),
     )
+
+
+def default_fit(data):
+    scores = np.column_stack(list(data.scores.values()))
+
+    def peer():
+        folds = StratifiedKFold(5, shuffle=True, random_state=0)
+        found = (
+            cross_val_score(m, scores, data.ng, cv=folds, scoring="roc_auc")
+            for m in learners().values()
+        )
+        return max(aucs.mean() for aucs in found)
+
+    # A new dataset each time, so that nothing worked out for an earlier run is reused.
+    return lambda: blend.fit(data.only(data.models)).held_out_auc, peer, lambda a, b: a > b - 0.02
 
 
 def curve(data):
@@ -99,6 +115,15 @@ def cases(folder):
             "scors",
             grid(reshaped(parts(10**5, 0.02), shape), "power"),
         )
+    for share in (0.02, 0.5):
+        skewed = parts(10**5, share, shape="skewed", seed=21)
+        yield (
+            f"power grid, 100,000 parts, {share:.0%} NG, lognormal",
+            "scors",
+            grid(skewed, "power"),
+        )
+    for data in (blend.example("b"), parts(1000, 0.1, 4), parts(20_000, 0.05, 4)):
+        yield f"default fit, {len(data):,} parts", "three learners, five folds", default_fit(data)
     yield "weights of 20 models, 100,000 parts", "AutoGluon", weights(parts(10**5, 0.02, 20))
     for share in (0.01, 0.5):
         yield (

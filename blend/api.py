@@ -7,7 +7,7 @@ to record the work, as `--study` does.
 
 from typing import Any, TypeVar, Unpack
 
-from blend.analysis.comparing import Comparison
+from blend.analysis.comparison_rows import Comparison
 from blend.analysis.contributions import Catches, Losses
 from blend.analysis.evaluate import Evaluation
 from blend.analysis.search import Search

@@ -64,9 +64,15 @@ with pictures[1] if terms is None else written:
     )
     if shown.undrawn:
         say(text("combine.shading"), "quiet")
+    if combination.aims_elsewhere(study):
+        say(
+            text("combine.parted", aim=study.choices.settings.aim.name, goal=study.goal.name),
+            "warning",
+        )
     for note in shown.search.fit.notes:
         say(note, "quiet")
-with row():
+with row("center"):
+    say(sentences.threshold_range(draft.threshold_range), "quiet")
     rule_actions.offer(draft)
 if controls.toggle("combine.list", *controls.viewed("list mistakes", False)):
     rule_actions.mistakes(draft.judged)

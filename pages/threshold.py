@@ -33,7 +33,10 @@ linked_view.show(
 linked_view.limit_caveat(draft)
 with row("center"):
     auc = sentences.auc(curve.auc, one_model.interval(study, model))
-    st.text(text("threshold.auc", auc=auc), help=text("threshold.auc_help"), width="stretch")
+    said = sentences.joined(
+        text("threshold.auc", auc=auc), sentences.threshold_range(draft.threshold_range)
+    )
+    st.text(said, help=text("threshold.auc_help"), width="stretch")
     rule_actions.offer(draft)
 
 tab, tabs = controls.tabs("threshold_tab", ["mistakes", "models", "precision"])

@@ -46,7 +46,12 @@ draft = second_stage.draft(study)
 with st.container():
     say(sentences.overturned(result), "lead")
     held_out = text("stages.held_out", on=result.trained.held_out_on)
-    say(sentences.joined(sentences.pays(result), held_out), "good" if result.pays else "warning")
+    with row("center"):
+        said = sentences.joined(sentences.outcome(result.after), sentences.pays(result), held_out)
+        say(said, sentences.tone(result.after) if result.pays else "warning")
+        if result.single_is_better:
+            build = partial(watched, partial(second_stage.as_one_stage, study))
+            rule_actions.bring("bring one stage", text("stages.build_single"), build)
     for note in result.trained.fit.notes:
         say(note, "note")
     if draft.by_hand:

@@ -8,14 +8,14 @@ from made import dataset, line
 
 import blend
 from blend import Settings
-from blend.analysis.holdout import Entry, Plan, trials
+from blend.analysis.holdout import Entry, Plan, Trial
 from blend.methods.registry import METHODS
 from blend.roc.confusion import Confusion
 from blend.roc.goals import Goal
+from blend.rules.falling import unguarded
 from blend.rules.formulas import ranking
 from blend.rules.rule import Rule
 from blend.signoff.making import make_rule
-from blend.workers import quiet
 
 pytestmark = pytest.mark.parametrize("name", METHODS)
 DATA, NEW = line(0), line(1)
@@ -63,7 +63,7 @@ def test_a_held_out_part_cannot_change_its_folds_rule(name):
         DATA, ng=DATA.ng ^ rows, scores={m: s + 99 * rows for m, s in DATA.scores.items()}
     )
     before, after = (
-        [fit.formula for fit in next(trials([entry], p.splits()[:2], quiet)).fits]
+        [fit.formula for fit in Trial.of(entry, p.splits()[:2]).fits]
         for p in (plan, replace(plan, data=changed))
     )
     assert before[0] == after[0]
@@ -113,3 +113,32 @@ def test_a_search_gives_a_table_and_a_figure(name):
     found = blend.search(DATA, name)
     assert len(found.table()) == len(found.summary()["candidates"]) > 0
     assert found.figure().data
+
+
+def contrast(seed, lower=False):
+    """Two models share their noise, so a high `b` makes an NG part look safer."""
+    rng = np.random.default_rng(seed)
+    ng, shared = np.arange(500) < 150, rng.normal(size=500)
+    a, b = 9 + shared + rng.normal(1.3 * ng, 0.4), 9 + shared + rng.normal(0, 0.4, 500)
+    data = dataset(ng, a=a, b=-b if lower else b, c=rng.lognormal(0.3 * ng))
+    return replace(data, lower_is_ng=frozenset("b" * lower))
+
+
+def never_lets_go(formula, data):
+    """No score falls, so no verdict turns to OK, wherever the threshold is."""
+    before = formula.score(data.columns)
+    for model in data.models:
+        ok, last = data.oriented(model)[~data.ng], before
+        for times in (0.51, 2, 30, 1e9):
+            gross = np.maximum(data.oriented(model), ok.max() + times * (ok.max() - np.median(ok)))
+            after = formula.score({**data.columns, model: data.sign(model) * gross})
+            assert (after >= last - 1e-12).all(), (model, times)
+            last = after
+
+
+@pytest.mark.parametrize("lower", [False, True])
+def test_a_score_beyond_the_ok_parts_never_makes_a_part_safer(name, lower):
+    data = contrast(0, lower)
+    rule = make_rule(data, name, Settings(), *cut(name, data), "")
+    never_lets_go(rule.formula, data)
+    assert not unguarded(rule)

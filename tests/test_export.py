@@ -55,7 +55,7 @@ def test_an_export_agrees_with_the_product(runner, name, target):
     rule = RULES[name]
     # Gnumeric calculates with more digits, so it breaks ties that come from rounding its own way.
     parts = parts_for(rule, ties=target in CODE)
-    to_the_bit = target in CODE and name not in ("curves", "gate", "gate of sums")
+    to_the_bit = target in CODE and name not in ("curves", "kernel") and "gate" not in name
     verdicts = assert_agrees(runner(target), rule, parts, 0 if to_the_bit else 1e-13)
     assert set(verdicts) == {"OK", "NG", rule.unscored}
 

@@ -8,7 +8,7 @@ import pytest
 
 from blend.rules.export.steps import inputs_of
 from blend.rules.export.vectors import vectors_of
-from blend.rules.formulas import STAGE_ONE, Gate, Margins, Sum, Term, Tree, Trees
+from blend.rules.formulas import STAGE_ONE, Gate, Guard, Kernel, Margins, Sum, Term, Tree, Trees
 from blend.rules.record import Origin
 from blend.rules.rule import Rule
 
@@ -76,7 +76,23 @@ CURVES = Sum(
     link="logistic",
 )
 SECOND = Trees((Term(STAGE_ONE), *FEATURES[2:]), forest(6, 9, 4, seed=1), link="logistic")
+GUARD = Guard((Term("a", shift=0.2, scale=1.3), Term("c", shift=0.5, scale=-1.7)), 1.5)
+KERNEL = Kernel(
+    terms=(Term("a", knots=KNOTS), Term("c", scale=-1.5, knots=KNOTS), Term("a", scale=3.0)),
+    slopes=(0.5, -0.3, 0.0),
+    bias=-0.2,
+    axes=((1.0, 0.2, 0.0), (-0.4, 0.9, 0.0)),
+    centres=((0.0, 1.1, -0.7), (0.3, -0.2, 0.8)),
+    widths=(9.0, 1.0),
+    heights=((4.0, -7.5, 1.0), (-0.5, 2.0, 0.25)),
+    guard=GUARD,
+)
 RULES = {
+    "kernel": rule_of(KERNEL, 0.4, 0.1),
+    "guarded gate": rule_of(
+        Gate(KERNEL, -0.1, Sum((Term("d", -1.0), Term(STAGE_ONE)), link="logistic", guard=GUARD)),
+        0.6,
+    ),
     "single": rule_of(Sum((Term("a"),)), 0.6),
     "weighted": rule_of(WEIGHTED, 0.1 + 0.2, -0.1),
     "curves": rule_of(CURVES, 0.7, 0.4),

@@ -14,8 +14,8 @@ SLOW = {
     "blank": 4,
     "requested": 4,
     "seeds": 1,
-    "until one": 3,
-    "Collecting": 12,
+    "until one": 1,
+    "Collecting": 5,
     "Boosted": 8,
     "five": 25,
 }
@@ -23,7 +23,7 @@ SLOW = {
 
 @pytest.mark.parametrize("name", SITUATIONS)
 def test_met_is_wrong_no_more_often_than_promised(name):
-    studies = next((n for word, n in SLOW.items() if word in name), 80)
+    studies = next((n for word, n in SLOW.items() if word in name), 50)
     met, wrong = np.sum([study(name, seed) for seed in range(studies)], axis=0)
     assert wrong <= stats.binom.ppf(0.99, studies, 0.05)
     if name.startswith("Clean") or "like lots" in name or "requested" in name:

@@ -51,7 +51,7 @@ CONTENT = {
     ),
     "combine": (["<scatter>", "NG when ", "Save the rule", "Fitted: "], None, {}),
     "compare": (
-        ["expect an AUC", "<comparison>", "Save the rule"],
+        ["On new parts, expect", "<comparison>", "Save the rule"],
         "why_tab",
         {"catches": "Each model alone", "without": "fits it again"},
     ),

@@ -9,7 +9,8 @@ from scipy import stats
 
 import blend
 from blend import Settings
-from blend.methods.registry import METHODS, Method
+from blend.analysis.choice import candidates
+from blend.methods.registry import Method
 from blend.roc.confusion import Confusion
 from blend.rules.record import Spec
 from blend.signoff.verdict import Verdict
@@ -74,7 +75,7 @@ def test_the_proof_parts_shape_neither_formula_nor_choice(monkeypatch):
 def test_a_method_picked_by_looking_pays_with_a_wider_margin(proven):
     picked = blend.fit(BIG, "linear", max_escape=0.03)
     assert picked.rule.threshold < proven.rule.threshold and picked.verdict.status == "met"
-    assert picked.summary()["tried"] == len(METHODS) + 2
+    assert picked.summary()["tried"] == len(candidates(BIG)) + 2
     declared = "Declared by the user: 1 method or model was tried"
     assert declared in blend.report(proven, BIG) and declared not in blend.report(picked, BIG)
 

@@ -1,136 +1,29 @@
-"""Every model and method on the same held-out parts, and which to use."""
+"""Methods on the same held-out parts. Each is fitted only when it is asked for, and only once."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
-from typing import Any
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+from itertools import combinations
 
-import pandas as pd
+import numpy as np
 
-from blend.analysis import origin, recognising
-from blend.analysis.choice import candidates, choose, pick, picks_in_folds
-from blend.analysis.holdout import Entry, HeldOut, Plan, Split, Trial, decide, trials
-from blend.analysis.result import Result
+from blend.analysis import choice, origin, recognising
+from blend.analysis.comparison_rows import Comparison, Row, Whole
+from blend.analysis.holdout import Entry, HeldOut, Plan, Split, Trial, placements
 from blend.data.dataset import Dataset
+from blend.data.folds import most_folds
 from blend.errors import InputError
 from blend.methods.registry import METHODS, method
 from blend.methods.settings import Settings
-from blend.methods.solution import Solution
 from blend.roc.confusion import Confusion
-from blend.roc.curve import Curve
+from blend.roc.delong import Placements
 from blend.roc.goals import Goal
-from blend.rules.formulas import columns_of, ranking
-from blend.text import Message, text
+from blend.rules.formulas import columns_of
+from blend.text import Message
 from blend.workers import Progress, each, quiet, within
 
 AUTO = "auto"
-
-
-@dataclass(frozen=True, eq=False)
-class Row:
-    name: str
-    model: str | None
-    method: str
-    fit: Solution
-    """On all parts."""
-    fitted_auc: float | None
-    held_out: HeldOut
-    fold_fits: tuple[Solution, ...]
-    counts: Confusion = Confusion()
-    """Held-out decisions at the goal, pooled over folds and repeats."""
-
-    @property
-    def title(self) -> str:
-        return self.model or text(f"method_title.{self.name}")
-
-    def summary(self) -> dict[str, Any]:
-        return {
-            "name": self.name,
-            "method": self.method,
-            "held_out_auc": self.held_out.auc,
-            "held_out_low": self.held_out.interval.low,
-            "held_out_high": self.held_out.interval.high,
-            "fitted_auc": self.fitted_auc,
-            "escape_rate": self.counts.escape_rate,
-            "overkill_rate": self.counts.overkill_rate,
-        }
-
-
-@dataclass(frozen=True, eq=False)
-class Comparison(Result):
-    data: Dataset
-    held_out_on: Message
-    splits: Callable[[], list[Split]]
-    rows: tuple[Row, ...]
-    recommended: str
-    goal: Goal = Goal()
-
-    def __getitem__(self, name: str) -> Row:
-        return {row.name: row for row in self.rows}[name]
-
-    @property
-    def quoted(self) -> Row:
-        """What to expect of the recommended rule, given that it was picked among many."""
-        return self.rows[-1]
-
-    def at(self, goal: Goal) -> "Comparison":
-        """The same fits under another goal."""
-        if goal.kind == "threshold":
-            raise InputError("compare.threshold")
-
-        def decisions(task: tuple[int, Split]) -> list[Confusion]:
-            fits = [row.fold_fits[task[0]] for row in self.rows]
-            counts = {fit: decide(fit, task[1], goal) for fit in set(fits)}
-            return [counts[fit] for fit in fits]
-
-        by_row = zip(*each(decisions, enumerate(self.splits())), strict=True)
-        rows = zip(self.rows, by_row, strict=True)
-        pooled = tuple(replace(row, counts=sum(counts, Confusion())) for row, counts in rows)
-        return replace(self, rows=pooled, goal=goal)
-
-    def table(self) -> pd.DataFrame:
-        return pd.DataFrame([row.summary() for row in self.rows])
-
-    def summary(self) -> dict[str, Any]:
-        return {
-            "n_ok": self.data.n_ok,
-            "n_ng": self.data.n_ng,
-            "held_out_on": str(self.held_out_on),
-            "goal": self.goal.name,
-            "methods": [row.summary() for row in self.rows],
-            "recommended": self.recommended,
-            "recommended_columns": columns_of(self[self.recommended].fit.formula),
-        }
-
-
-def _alone(data: Dataset, settings: Settings) -> list[Entry]:
-    taken = {*METHODS, AUTO}
-    return [
-        Entry(f"{m} alone" if m in taken else m, method("single"), replace(settings, model=m), m)
-        for m in data.models
-        if len(data.models) > 1
-    ]
-
-
-def _row(trial: Trial, data: Dataset, fit: Solution) -> Row:
-    entry, fitted = trial.entry, Curve.on(data, ranking(fit.formula, data.columns))
-    return Row(
-        entry.name, entry.model, entry.method.name, fit, fitted.auc, trial.held_out, trial.fits
-    )
-
-
-def _rows(
-    data: Dataset,
-    entries: Sequence[Entry],
-    splits: Sequence[Split],
-    progress: Progress,
-    show: Callable[[Sequence[Row]], None],
-) -> list[Row]:
-    rows: list[Row] = []
-    whole = each(lambda entry: entry.fit(data), entries)
-    for trial in trials(entries, splits, progress):
-        rows.append(_row(trial, data, trial.fits[0] if splits[0].train is data else next(whole)))
-        show(rows)
-    return rows
 
 
 def matching(data: Dataset, test: Dataset) -> Dataset:
@@ -144,49 +37,188 @@ def matching(data: Dataset, test: Dataset) -> Dataset:
     return test
 
 
-def compare(
-    data: Dataset,
-    settings: Settings = Settings(),
-    goal: Goal = Goal(),
-    *,
-    test: Dataset | None = None,
-    only: str | None = None,
-    progress: Progress = quiet,
-    show: Callable[[Sequence[Row]], None] = lambda _: None,
-) -> Comparison:
-    """With `only`, that one method is judged, and there is no choice to account for."""
-    if only is None:
-        entries, singles = candidates(data, settings), _alone(data, settings)
-    else:
-        entries, singles = [Entry(only, method(only), settings)], []
-    share = 0.4 if len(entries) > 1 else 0.95
-    first, second = within(progress, 0, share), within(progress, share, 0.95)
+class Contest:
+    """Another goal fits again only the methods whose aim follows it."""
 
-    if test is not None:
-        splits = [Split(data, matching(data, test))]
-        rows = _rows(data, singles + entries, splits, first, show)
-        picks = [only or choose(data, settings, second)]
-        result = Comparison(
-            data, Message("compare.on_test", n=len(test)), splits.copy, (), picks[0]
-        )
-    else:
-        plan = Plan.of(data, settings.seed)
-        splits = plan.splits()
-        rows = _rows(data, singles + entries, splits, first, show)
-        picks = [only] * len(splits) if only else picks_in_folds(plan, splits, entries, second)
-        best = pick({row.name: row.held_out for row in rows[len(singles) :]})
-        result = Comparison(data, plan.described, plan.splits, (), best)
+    def __init__(self, data: Dataset, settings: Settings, test: Dataset | None = None) -> None:
+        self.data, self.settings = data, settings
+        self._test = None if test is None else matching(data, test)
+        self._trials: dict[Entry, Trial] = {}
+        self._wholes: dict[tuple[Entry, bool], Whole] = {}
+        self._inner: dict[Entry, list[HeldOut]] = {}
+        self._decided: dict[tuple[Entry, Goal], list[Confusion]] = {}
 
-    if only is None:
-        named = {row.name: row for row in rows}
-        folds = [named[name].held_out.folds[number] for number, name in enumerate(picks)]
-        rows.append(
-            replace(
-                named[result.recommended],
-                name=AUTO,
-                held_out=HeldOut(folds, rows[0].held_out.repeats),
-                fold_fits=tuple(named[name].fold_fits[number] for number, name in enumerate(picks)),
-            )
+    @cached_property
+    def _plan(self) -> Plan:
+        return Plan.of(self.data, self.settings.seed)
+
+    @cached_property
+    def _splits(self) -> list[Split]:
+        return self._plan.splits() if self._test is None else [Split(self.data, self._test)]
+
+    @cached_property
+    def _sample(self) -> Dataset:
+        if self._test is not None or self._plan.sample.all():
+            return self.data
+        return self.data.take(np.flatnonzero(self._plan.sample))
+
+    @cached_property
+    def _chooser(self) -> "Contest":
+        """It has folds, and has not seen a test file."""
+        if most_folds(self.data) < 2:
+            return Contest(self.data.ungrouped(), self.settings)
+        return self if self._test is None else Contest(self.data, self.settings)
+
+    def _entry(self, name: str, goal: Goal, model: str | None = None) -> Entry:
+        row = method(name)
+        settings = self.settings if row.uses_features else self.settings.following(goal)
+        if model is None:
+            return Entry(name, row, row.reads(settings))
+        title = f"{model} alone" if model in (*METHODS, AUTO) else model
+        return Entry(title, row, Settings(seed=settings.seed, model=model), model)
+
+    def _trial(self, entry: Entry, progress: Progress = quiet) -> Trial:
+        if entry not in self._trials:
+            self._trials[entry] = Trial.of(entry, self._splits, progress)
+        return self._trials[entry]
+
+    def _whole(self, entry: Entry, *, on_all: bool) -> Whole:
+        if self._test is not None:
+            return Whole(self._trial(entry).fits[0], self.data)
+        parts = self.data if on_all else self._sample
+        if (key := (entry, parts is self.data)) not in self._wholes:
+            self._wholes[key] = Whole(entry.fit(parts), parts)
+        return self._wholes[key]
+
+    def _decisions(self, entry: Entry, goal: Goal) -> list[Confusion]:
+        if (entry, goal) not in self._decided:
+            self._decided[entry, goal] = self._trial(entry).decisions(goal)
+        return self._decided[entry, goal]
+
+    def _standing(self, goal: Goal, progress: Progress = quiet) -> choice.Standing:
+        names, found = choice.contenders(self.data), {}
+        for number, name in enumerate(names):
+            stretch = within(progress, number / len(names), (number + 1) / len(names))
+            found[name] = self._trial(self._entry(name, goal), stretch).held_out
+        return choice.Standing(found, goal)
+
+    def pick(self, goal: Goal, progress: Progress = quiet) -> str:
+        names = choice.contenders(self.data)
+        if len(names) == 1 or min(self.data.n_ok, self.data.n_ng) < 3:
+            return names[0]
+        picked = self._chooser._standing(goal, progress).pick()
+        if picked != choice.SMOOTH:
+            return picked
+        # The blend's own evidence may say that one model is enough.
+        formula = self._chooser._whole(self._entry(picked, goal), on_all=True).fit.formula
+        return choice.SINGLE if len(columns_of(formula)) == 1 else picked
+
+    def _inside(self, entry: Entry) -> list[HeldOut]:
+        """For each split, how the entry fares on folds of its training parts.
+
+        The other folds serve as the inner ones. A fit without folds a and b is then judged on a for
+        b's pick and on b for a's, which halves the fits of nested cross-validation.
+        """
+        plan, keys = self._plan, [(split.repeat, split.fold) for split in self._splits]
+        pairs = [(a, b) for a, b in combinations(keys, 2) if a[0] == b[0]]
+
+        def attempt(pair: tuple[tuple[int, int], tuple[int, int]]) -> list[Placements | None]:
+            train = plan.parts(*pair[0], pair[1][1], inside=False)
+            if not (train.n_ok and train.n_ng):
+                return [None, None]
+            formula = entry.fit(train).formula
+            return [placements(formula, plan.parts(*key)) for key in reversed(pair)]
+
+        if entry not in self._inner:
+            found = defaultdict(list)
+            for pair, folds in zip(pairs, each(attempt, pairs), strict=True):
+                for key, fold in zip(pair, folds, strict=True):
+                    found[key].append(fold)
+            self._inner[entry] = [HeldOut(found[key]) for key in keys]
+        return self._inner[entry]
+
+    def picks_in_folds(self, picked: str, goal: Goal) -> list[str]:
+        """For each split, the method that its training parts alone would pick."""
+        names = choice.contenders(self.data)
+        if self._test is not None or len(names) == 1 or self._standing(goal).is_sure_of(picked):
+            return [picked] * len(self._splits)
+        if self._plan.folds < 3:
+            return [Contest(split.train, self.settings).pick(goal) for split in self._splits]
+        # An upset that all the parts do not show is left out, since it would seldom show in fewer.
+        likely = [name for name in names if name in (choice.SINGLE, choice.SMOOTH, picked)]
+        inner = {name: self._inside(self._entry(name, goal)) for name in likely}
+        return [
+            choice.Standing({name: inner[name][number] for name in likely}, goal).pick()
+            for number in range(len(self._splits))
+        ]
+
+    def _row(self, entry: Entry, goal: Goal, *, on_all: bool = False) -> Row:
+        counts = sum(self._decisions(entry, goal), Confusion())
+        whole, held_out = self._whole(entry, on_all=on_all), self._trial(entry).held_out
+        return Row(
+            entry.name, entry.model, entry.method.name, entry.settings, whole, held_out, counts
         )
-    progress(0.95, Message("progress.counting"))
-    return replace(result, rows=tuple(rows)).at(goal)
+
+    def _automatic(self, picked: Row, goal: Goal) -> Row:
+        entries = [self._entry(name, goal) for name in self.picks_in_folds(picked.name, goal)]
+        folds = [self._trial(entry).held_out.folds[n] for n, entry in enumerate(entries)]
+        counts = sum(
+            (self._decisions(entry, goal)[n] for n, entry in enumerate(entries)), Confusion()
+        )
+        return replace(
+            picked, name=AUTO, held_out=HeldOut(folds, picked.held_out.repeats), counts=counts
+        )
+
+    def _result(self, rows: Sequence[Row], recommended: str, goal: Goal) -> Comparison:
+        on = (
+            self._plan.described
+            if self._test is None
+            else Message("compare.on_test", n=len(self._test))
+        )
+        tested = self._test is not None
+        return Comparison(
+            self.data, on, self._splits, tuple(rows), recommended, goal, tested=tested
+        )
+
+    def alone(
+        self, name: str, goal: Goal, progress: Progress = quiet, *, on_all: bool = False
+    ) -> Comparison:
+        """One method, with no choice to account for."""
+        self._trial(entry := self._entry(name, goal), progress)
+        return self._result([self._row(entry, goal, on_all=on_all)], name, goal)
+
+    def advice(self, goal: Goal, progress: Progress = quiet) -> Comparison:
+        """The recommended rule, and what to expect of it."""
+        if goal.kind == "threshold":
+            raise InputError("compare.threshold")
+        picked = self.pick(goal, within(progress, 0, 0.7))
+        progress(0.7, Message("progress.choice"))
+        row = self._row(self._entry(picked, goal), goal, on_all=True)
+        return self._result([row, self._automatic(row, goal)], picked, goal)
+
+    def compared(self, goal: Goal, progress: Progress = quiet, *, every: bool) -> Comparison:
+        """With each model and the simpler rule, or with `every` method."""
+        found = self.advice(goal, within(progress, 0, 0.3))
+        picked, several = found.recommended, len(choice.contenders(self.data)) > 1
+        simpler, close = self._chooser._standing(goal).simpler(picked) if several else (None, False)
+        on_test = self._standing(goal) if several and self._test is not None else None
+        better = on_test.clearly_over(picked) if on_test else None
+        models = self.data.models if len(self.data.models) > 1 else []
+        entries = [self._entry(choice.SINGLE, goal, model) for model in models]
+        entries += [
+            self._entry(row.name, goal)
+            for row in choice.candidates(self.data)
+            if every or row.name in (picked, simpler, better)
+        ]
+        rows = []
+        for number, entry in enumerate(entries):
+            start, end = (0.3 + 0.7 * n / len(entries) for n in (number, number + 1))
+            self._trial(entry, within(progress, start, end))
+            rows.append(self._row(entry, goal, on_all=entry.name == picked))
+        return replace(
+            found,
+            rows=(*rows, found.quoted),
+            simpler=simpler,
+            simpler_is_close=close,
+            better_on_test=better,
+        )

@@ -6,12 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from blend.analysis.comparing import Comparison, Row
+from blend.analysis.comparison_rows import Comparison, Row
 from blend.analysis.holdout import HeldOut, Split, placements
 from blend.analysis.result import Result
 from blend.data.dataset import Dataset
 from blend.methods.registry import method as method_named
-from blend.methods.settings import Settings
 from blend.roc.curve import Curve
 from blend.roc.delong import Z95, Placements
 from blend.roc.goals import Goal
@@ -109,17 +108,17 @@ class Losses(Result):
         }
 
 
-def without_each(
-    comparison: Comparison, name: str, settings: Settings, progress: Progress = quiet
-) -> Losses:
+def without_each(comparison: Comparison, name: str, progress: Progress = quiet) -> Losses:
     """The held-out AUC that a method loses when it is fitted again without each model."""
-    models, row, splits = comparison.data.models, comparison[name], comparison.splits()
+    models, row, splits = comparison.data.models, comparison[name], comparison.splits
 
     def held_out(dropped: str) -> HeldOut:
         def judged(split: Split) -> Placements | None:
             train = split.train.only([model for model in models if model != dropped])
             method = method_named(row.method)
-            fit = (method_named("single") if method.lacks(train) else method).fit(train, settings)
+            fit = (method_named("single") if method.lacks(train) else method).fit(
+                train, row.settings
+            )
             return placements(fit.formula, split.test)
 
         return HeldOut([judged(split) for split in splits], row.held_out.repeats)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from itertools import combinations
 from typing import Any
 
@@ -19,6 +20,7 @@ from blend.roc.confusion import Confusion
 from blend.roc.curve import Curve
 from blend.roc.delong import Interval, PairedTest, Placements, auc_interval, paired_test
 from blend.roc.goals import Goal
+from blend.roc.resampling import in_own_units, threshold_range
 from blend.rules.formulas import Sum
 from blend.workers import each
 
@@ -36,6 +38,11 @@ class ModelResult:
     counts: Confusion
     shown: bool | None = None
     """For a limit with a confidence, whether the parts prove it."""
+    sign: float = 1.0
+
+    @cached_property
+    def threshold_range(self) -> tuple[float, float] | None:
+        return in_own_units(threshold_range(self.curve, self.goal), self.sign)
 
     @classmethod
     def of(
@@ -45,7 +52,7 @@ class ModelResult:
         cut = curve.lifted(sign * goal.value) if goal.kind == "threshold" else curve.threshold(goal)
         cut, shown = proven or (cut, None)
         interval = auc_interval(curve)
-        return cls(name, goal, curve, interval, sign * cut + 0.0, curve.counts(cut), shown)
+        return cls(name, goal, curve, interval, sign * cut + 0.0, curve.counts(cut), shown, sign)
 
     def summary(self) -> dict[str, Any]:
         counts, effects = self.counts, self.curve.effects
@@ -63,6 +70,7 @@ class ModelResult:
             "goal": self.goal.name,
             "goal_shown": self.shown,
             "threshold": self.threshold,
+            "threshold_range": self.threshold_range,
             **asdict(counts),
             **{rate: getattr(counts, rate) for rate in rates},
             "escape_interval": escape,

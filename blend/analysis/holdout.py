@@ -1,21 +1,22 @@
 """Judging a method on parts that it did not see."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from blend.arrays import Counts
+from blend.arrays import Counts, Floats, Mask
 from blend.data.dataset import Dataset
-from blend.data.folds import deal, most_folds
+from blend.data.folds import by_lottery, deal, most_folds
 from blend.errors import InputError
 from blend.methods.registry import Method
 from blend.methods.settings import Settings
 from blend.methods.solution import Solution
 from blend.roc import delong
 from blend.roc.confusion import Confusion
+from blend.roc.curve import Curve
 from blend.roc.delong import Placements
 from blend.roc.goals import Goal
 from blend.rules.formulas import Formula, ranking
@@ -23,6 +24,8 @@ from blend.text import Message
 from blend.workers import Progress, each, quiet
 
 FOLDS = 5
+_TRAINED_ON = 60_000, 250_000
+_RARE_PARTS = 2000
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +36,14 @@ class Split:
     fold: int = 0
 
 
+def _sample(data: Dataset, seed: int) -> Mask:
+    """In the classes' own proportions, and larger where one of them is rare."""
+    size = np.clip(_RARE_PARTS * len(data) / min(data.n_ok, data.n_ng), *_TRAINED_ON)
+    if size >= len(data) or min(data.n_ok, data.n_ng) * size < 100 * len(data):
+        return np.ones(len(data), np.bool_)
+    return by_lottery(data, seed, size / len(data))
+
+
 @dataclass(frozen=True, eq=False)
 class Plan:
     """The folds that all methods share."""
@@ -41,6 +52,8 @@ class Plan:
     folds: int
     dealt: tuple[Counts, ...]
     """Each part's fold, for each repeat."""
+    sample: Mask
+    """Of very many parts, those that the folds train on. They are judged on all."""
 
     @classmethod
     def of(cls, data: Dataset, seed: int, repeats: int | None = None) -> "Plan":
@@ -50,15 +63,25 @@ class Plan:
         if folds < 2:
             raise InputError("compare.single_lot")
         repeats = repeats or (3 if fewer < 50 else 2 if fewer < 100 else 1)
-        return cls(data, folds, tuple(deal(data, folds, seed + r) for r in range(repeats)))
+        return cls(
+            data,
+            folds,
+            tuple(deal(data, folds, seed + r) for r in range(repeats)),
+            _sample(data, seed),
+        )
 
-    def parts(self, repeat: int, *folds: int, inside: bool = True) -> Dataset:
-        chosen = np.isin(np.arange(self.folds), folds) == inside
-        return self.data.take(np.flatnonzero(chosen[self.dealt[repeat]]))
+    def parts(self, repeat: int, *folds: int, inside: bool = True, every: bool = False) -> Dataset:
+        chosen = (np.isin(np.arange(self.folds), folds) == inside)[self.dealt[repeat]]
+        return self.data.take(np.flatnonzero(chosen if every else chosen & self.sample))
 
     def splits(self) -> list[Split]:
         splits = (
-            Split(self.parts(repeat, fold, inside=False), self.parts(repeat, fold), repeat, fold)
+            Split(
+                self.parts(repeat, fold, inside=False),
+                self.parts(repeat, fold, every=True),
+                repeat,
+                fold,
+            )
             for repeat in range(len(self.dealt))
             for fold in range(self.folds)
         )
@@ -106,6 +129,12 @@ class HeldOut:
         spread = pooled.variance() * self.repeats if fewer > 1 else None
         return delong.interval(self.auc, spread, fewer)
 
+    @cached_property
+    def overkill_to_catch(self) -> Floats:
+        """For each NG part, the share of its fold's OK parts that score above it."""
+        folds = [fold.ng for fold in self.folds if fold is not None]
+        return 1 - np.concatenate(folds) if folds else np.zeros(0)
+
     def error_against(self, other: "HeldOut") -> float:
         """The standard error of the difference in AUC, on the same parts."""
         return math.sqrt((self._pooled() - other._pooled()).variance() * self.repeats)
@@ -126,37 +155,46 @@ class Entry:
         return replace(self.method.fit(data, self.settings, progress), candidates=None)
 
 
-def decide(fit: Solution, split: Split, goal: Goal) -> Confusion:
-    """The held-out counts under the rule that the training parts give for the goal."""
-    formula, threshold = fit.cut(split.train, goal)
-    return Confusion.of(ranking(formula, split.test.columns) >= threshold, split.test.labels)
-
-
 @dataclass(frozen=True, eq=False)
 class Trial:
-    entry: Entry
+    """One entry over all splits."""
+
+    splits: Sequence[Split]
     fits: tuple[Solution, ...]
+    curves: tuple[Curve, ...]
+    """Of each fit's own formula, on its held-out parts."""
     held_out: HeldOut
 
-
-def trials(
-    entries: Sequence[Entry], splits: Sequence[Split], progress: Progress
-) -> Iterator[Trial]:
-    """Each entry over all splits, as it finishes."""
-
-    def attempt(task: tuple[Entry, Split]) -> tuple[Solution, Placements | None]:
-        entry, split = task
-        fit = entry.fit(split.train)
-        return fit, placements(fit.formula, split.test)
-
-    results = each(attempt, ((entry, split) for entry in entries for split in splits))
-    for number, entry in enumerate(entries):
-        found = []
-        for done in range(len(splits)):
-            progress(
-                (number + done / len(splits)) / len(entries),
-                Message("progress.trying", title=Message(f"method_title.{entry.method.name}")),
+    @classmethod
+    def of(cls, entry: Entry, splits: Sequence[Split], progress: Progress = quiet) -> "Trial":
+        def attempt(split: Split) -> tuple[Solution, Curve, Placements | None]:
+            fit, test = entry.fit(split.train), split.test
+            scores = ranking(fit.formula, test.columns)
+            ranked = (
+                Placements.of(scores, test.labels, test.effects)
+                if test.n_ng and test.n_ok
+                else None
             )
-            found.append(next(results))
-        fits, folds = zip(*found, strict=True)
-        yield Trial(entry, fits, HeldOut(folds, splits[-1].repeat + 1))
+            return fit, Curve.of(scores, test.labels), ranked
+
+        found: list[tuple[Solution, Curve, Placements | None]] = []
+        doing = Message("progress.trying", title=Message(f"method_title.{entry.method.name}"))
+        for result in each(attempt, splits):
+            progress(len(found) / len(splits), doing)
+            found.append(result)
+        fits, curves, folds = zip(*found, strict=True)
+        return cls(splits, fits, curves, HeldOut(folds, splits[-1].repeat + 1))
+
+    def decisions(self, goal: Goal) -> list[Confusion]:
+        """In each split, the held-out counts under the rule that its training parts give."""
+
+        def decide(number: int) -> Confusion:
+            fit, split = self.fits[number], self.splits[number]
+            formula, threshold = fit.cut(split.train, goal)
+            if formula == fit.formula:
+                return self.curves[number].counts(threshold)
+            return Confusion.of(
+                ranking(formula, split.test.columns) >= threshold, split.test.labels
+            )
+
+        return list(each(decide, range(len(self.splits))))

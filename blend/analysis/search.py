@@ -1,6 +1,6 @@
 """One method's candidates, on all parts. These figures flatter; `compare` has the honest ones."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -81,4 +81,14 @@ def search(
 ) -> Search:
     fit = method_named(method).fit(data, settings, progress)
     candidates = fit.candidates(progress) if fit.candidates else None
+    if isinstance(candidates, Grid) and len(data.models) > 2:
+        # A search of many models climbs one weight at a time, and the grid may hold a better blend.
+        scores, best = ranking(fit.formula, data.columns), candidates.best
+        if (
+            candidates.merits[best]
+            > candidates.aim.merit(scores[~data.labels], scores[data.labels]) + 1e-12
+        ):
+            fit = replace(
+                fit, formula=candidates.formula(*best), parameters=candidates.parameters(*best)
+            )
     return Search(data, method, fit, candidates, Curve.on(data, ranking(fit.formula, data.columns)))

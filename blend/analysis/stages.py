@@ -13,7 +13,7 @@ from blend.analysis.holdout import Plan, Split
 from blend.analysis.result import Result
 from blend.arrays import Counts, Floats, Mask
 from blend.data.dataset import Dataset
-from blend.methods.meta_labeling import one_stage
+from blend.methods.meta_labeling import beside
 from blend.methods.registry import method
 from blend.methods.settings import Settings
 from blend.methods.solution import Solution, Staged
@@ -51,52 +51,54 @@ class Trained:
 
     @cached_property
     def scores(self) -> tuple[Floats, Floats, Floats]:
-        """Held out: stage one, lined up on its threshold; stage two; the learner as one stage."""
+        """Each part's own, held out: of stage one, stage two, and the learner as one stage."""
         scores = np.full((3, len(self.held_out)), np.nan)
         for fold in self.folds:
-            gate, columns = fold.fit.formula, self.held_out.take(fold.rows).columns
-            first, second = gate.stages(columns)
-            first = first + (self.fit.formula.threshold - gate.threshold)
-            scores[:, fold.rows] = first, second, ranking(fold.single.formula, columns)
+            columns = self.held_out.take(fold.rows).columns
+            stages = fold.fit.formula.stages(columns)
+            scores[:, fold.rows] = *stages, ranking(fold.single.formula, columns)
         # A part without a score never passes either stage.
         scores[:2, np.isnan(scores[:2]).any(axis=0)] = LARGEST
         return scores[0], scores[1], scores[2]
 
+    @cached_property
+    def _lined_up(self) -> Floats:
+        first = self.scores[0].copy()
+        for fold, offset in zip(self.folds, self._offsets, strict=True):
+            first[fold.rows] += offset
+        return first
+
     def at(self, goal: Goal, thresholds: tuple[float, float] | None = None) -> "TwoStages":
         """Each fold sets its own thresholds for the goal, unless both are given."""
-        first, second, single = self.scores
-        gate = self.fit.formula
+        (first, second, single), gate = self.scores, self.fit.formula
         if thresholds is not None:
             gate = structs.replace(gate, threshold=thresholds[0])
-        joined = gate.join(first, second)
         threshold = self.fit.cut(self.data, goal)[1] if thresholds is None else thresholds[1]
-        flags = np.zeros((3, len(first)), bool)
-        for fold in self.folds:
-            rows, alone = fold.rows, fold.fit.first
-            own = threshold if thresholds else fold.fit.cut(fold.train, goal)[1]
-            best = (
-                alone.cut(fold.train, goal)[1]
-                + self.fit.formula.threshold
-                - fold.fit.formula.threshold
-            )
-            flags[0, rows] = joined[rows] >= own
-            flags[1, rows] = first[rows] >= best
-            flags[2, rows] = single[rows] >= fold.single.cut(fold.train, goal)[1]
-        ng = self.held_out.labels
-        missed = Goal("escape", Confusion.of(flags[0], ng).escape_rate or 0.0)
+        cuts, own_best = np.zeros((2, len(first))), np.zeros((2, len(first)), bool)
+        for fold, offset in zip(self.folds, self._offsets, strict=True):
+            rows, own = fold.rows, fold.fit.formula
+            alarm_from = thresholds[0] - offset if thresholds else own.threshold
+            cut = threshold if thresholds else fold.fit.cut(fold.train, goal)[1]
+            # A strict escape limit can reach below stage one's own threshold.
+            cuts[:, rows] = [[alarm_from + min(cut, 0) * own.scale], [max(cut, 0)]]
+            own_best[0, rows] = first[rows] >= fold.fit.first.cut(fold.train, goal)[1]
+            own_best[1, rows] = single[rows] >= fold.single.cut(fold.train, goal)[1]
+        alarms, ng = first >= cuts[0], self.held_out.labels
+        flagged = alarms & (second >= cuts[1])
+        missed = Goal("escape", Confusion.of(flagged, ng).escape_rate or 0.0)
         baselines = {
-            "first_best": flags[1],
-            ALONE: first >= Curve.of(first, ng).threshold(missed),
-            "single": flags[2],
+            "first_best": own_best[0],
+            ALONE: self._lined_up >= Curve.of(self._lined_up, ng).threshold(missed),
+            "single": own_best[1],
             SINGLE: single >= Curve.of(single, ng).threshold(missed),
         }
-        # A strict escape limit can reach below stage one's own threshold.
-        alarms = (first >= gate.threshold) | flags[0]
-        return TwoStages(self, gate, threshold, goal, alarms, flags[0], baselines)
+        return TwoStages(
+            self, gate, threshold, goal, (cuts[0], cuts[1]), alarms, flagged, baselines
+        )
 
     def surface(self, steps: int = 25) -> tuple[Floats, Floats, Counts, Counts]:
         """Both stages' thresholds, and the held-out tp and fp at each pair of them."""
-        (first, second, _), ng = self.scores, self.held_out.labels
+        first, second, ng = self._lined_up, self.scores[1], self.held_out.labels
         curve = Curve.of(first, ng)
         missed = np.unique((np.linspace(0, 0.5, steps) ** 2 * curve.n_ng).astype(int))
         spaced = np.quantile(curve.ok, np.linspace(0.05, 0.95, 7), method="nearest")
@@ -112,6 +114,15 @@ class Trained:
         )
         return xs, ys, tp.astype(np.int64), fp.astype(np.int64)
 
+    @cached_property
+    def _offsets(self) -> list[float]:
+        """What lines each fold's stage one up with the rule's, unless they are one formula."""
+        whole = self.fit.formula
+        same = all(fold.fit.formula.first == whole.first for fold in self.folds)
+        return [
+            0.0 if same else whole.threshold - fold.fit.formula.threshold for fold in self.folds
+        ]
+
 
 def _fit(data: Dataset, settings: Settings, progress: Progress) -> Staged:
     fit = method("two-stage").fit(data, settings, progress)
@@ -125,6 +136,8 @@ class TwoStages(Result):
     gate: Gate
     threshold: float
     goal: Goal
+    cuts: tuple[Floats, Floats]
+    """For each held-out part, the thresholds of both stages in its fold."""
     alarms: Mask
     flagged: Mask
     baselines: dict[str, Mask]
@@ -169,8 +182,18 @@ class TwoStages(Result):
     @property
     def pays(self) -> bool:
         """Clearly better than stage one alone, and not clearly worse than one learner."""
-        (saved, p), (over_single, p_single) = self.against(ALONE), self.against(SINGLE)
-        return saved > 0 and p < CHANCE and not (over_single < 0 and p_single < CHANCE)
+        saved, p = self.against(ALONE)
+        return saved > 0 and p < CHANCE and not self.single_is_better
+
+    @property
+    def single_is_better(self) -> bool:
+        saved, p = self.against(SINGLE)
+        return saved < 0 and p < CHANCE
+
+    def thresholds_used(self) -> list[list[float]]:
+        """Of each stage, fold by fold. Stage one's are in its own units."""
+        rows = [fold.rows[0] for fold in self.trained.folds if len(fold.rows)]
+        return [(self.cuts[0][rows] * self.sign + 0.0).tolist(), self.cuts[1][rows].tolist()]
 
     def summary(self) -> dict[str, Any]:
         table = self.table()
@@ -178,6 +201,7 @@ class TwoStages(Result):
             "held_out_on": str(self.trained.held_out_on),
             "stage_one_threshold": self.gate.threshold * self.sign + 0.0,
             "threshold": self.threshold,
+            "thresholds_by_fold": self.thresholds_used(),
             "false_alarms_removed": self.before.fp - self.after.fp,
             "escapes_added": self.after.fn - self.before.fn,
             "pays": self.pays,
@@ -187,6 +211,8 @@ class TwoStages(Result):
     def overturned_parts(self, *, rightly: bool) -> pd.DataFrame:
         rows, (first, second, _) = self.overturned(rightly=rightly), self.trained.scores
         scores = {"stage one": first[rows] * self.sign + 0.0, "stage two": second[rows]}
+        scores["stage one from"] = self.cuts[0][rows] * self.sign + 0.0
+        scores["stage two from"] = self.cuts[1][rows]
         parts = self.trained.held_out
         return parts.listed(rows, {"part": parts.ids.take(rows), **scores}, ok_only=rightly)
 
@@ -225,7 +251,7 @@ def train(
 ) -> Trained:
     def fold(parts: Dataset, rows: Counts, watch: Progress) -> _Fold:
         fit = _fit(parts, settings, within(watch, 0, 0.7))
-        return _Fold(parts, rows, fit, one_stage(parts, settings, fit, within(watch, 0.7, 1)))
+        return _Fold(parts, rows, fit, beside(parts, settings, fit, within(watch, 0.7, 1)))
 
     if test is not None:
         only = fold(data, np.arange(len(matching(data, test))), progress)

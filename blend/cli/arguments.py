@@ -139,8 +139,8 @@ def _settings(command: ArgumentParser) -> None:
     add("--seed", type=int)
     add(
         "--aim",
-        choices=("auc", "partial-auc", "overkill"),
-        help="what weights improve",
+        choices=("goal", "auc", "partial-auc", "overkill"),
+        help="what weights improve; it follows the goal unless given",
     )
     add(
         "--aim-limit",

@@ -13,7 +13,7 @@ from blend.cli import inputs, printing
 from blend.cli.inputs import note, tell
 from blend.errors import InputError
 from blend.study import one_model, sources, work
-from blend.study.answers import Result, how_read
+from blend.study.answers import Result, how_read, unguarded
 from blend.study.choices import Rule, Settings
 from blend.study.value import Study
 from blend.text import Message, text
@@ -141,7 +141,8 @@ def verify(given: Namespace) -> int:
 
 def export(given: Namespace) -> int:
     inputs.check_out(given)
-    write_atomically(given.out, api.export(given.rule, given.to))
+    write_atomically(given.out, api.export(rule := Rule.open(given.rule), given.to))
+    note(finding.text for finding in unguarded(rule))
     return _wrote(given)
 
 

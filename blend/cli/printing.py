@@ -27,6 +27,8 @@ def evaluation(
             "command.model", name=model.name, auc=sentences.auc(model.curve.auc, model.interval)
         )
         yield "  " + text(code, condition=condition, outcome=sentences.outcome(model.counts, data))
+        if said := sentences.threshold_range(model.threshold_range):
+            yield f"  {said}"
         if model.name in verdicts:
             yield from (f"  {line}" for line in verdict_text.lines(verdicts[model.name]))
         elif model.goal.kind == "escape" and model.counts.n_ng:
@@ -51,6 +53,12 @@ def comparison(result: answers.Comparison) -> Iterator[str]:
     yield text("command.held_out", on=result.held_out_on, goal=result.goal.name)
     yield from ("", _table(tables.comparison(result.rows, result.recommended)), "")
     yield sentences.recommendation(result)
+    yield "  " + formula_text.of_row(result[result.recommended], result.goal)
+    if result.simpler is not None:
+        yield sentences.simpler(result)
+        yield "  " + formula_text.of_row(result[result.simpler], result.goal)
+    if result.tested:
+        yield sentences.joined(text("advice.without_test"), sentences.disagreement(result))
     if result.goal.kind == "escape":
         yield text("outcome.held_out_not_shown")
 
@@ -86,6 +94,8 @@ def made(result: answers.MadeRule, out: str) -> Iterator[str]:
         method=result.rule.method,
         rule=formula_text.rule(result.rule),
     )
+    if said := sentences.threshold_range(result.threshold_range):
+        yield said
     if result.held_out is not None:
         code = "command.held_out_rates" if result.held_out_auc is None else "command.held_out_auc"
         yield text(code, auc=result.held_out_auc, rates=sentences.rates(result.held_out))

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from blend.arrays import Counts, Hashes
+from blend.arrays import Counts, Hashes, Mask
 from blend.data.dataset import Dataset, hash_rows
 
 
@@ -68,3 +68,8 @@ def deal(data: Dataset, folds: int, seed: int) -> Counts:
     if (pure := ng_parts == parts).any():
         fold[order[pure[order]]] = np.arange(np.count_nonzero(pure))[::-1] % folds
     return fold[unit]
+
+
+def by_lottery(data: Dataset, seed: int, share: float) -> Mask:
+    """About that share of the rows, by their contents and the seed alone."""
+    return np.asarray(_mixed(data.fingerprints, seed + 1) < share * 2.0**64)

@@ -17,7 +17,18 @@ from blend.methods.settings import Learner, Settings
 from blend.methods.solution import ClassicStages, CrossFitted, CrossFittedStages, Solution, Staged
 from blend.methods.stacking import learn
 from blend.roc.goals import Goal
-from blend.rules.formulas import STAGE_ONE, Formula, Gate, Sum, Term, Trees, direction, ranking
+from blend.rules.falling import guarded
+from blend.rules.formulas import (
+    STAGE_ONE,
+    Formula,
+    Gate,
+    Sum,
+    Term,
+    Trees,
+    columns_of,
+    direction,
+    ranking,
+)
 from blend.text import Message
 from blend.workers import Progress, each, quiet, within
 
@@ -62,10 +73,10 @@ def _learned(
     seed: int,
     progress: Progress,
     doing: Message,
-    whole: Dataset | None = None,
+    whole: Dataset,
 ) -> Solution:
-    """`whole` is the data that these parts were taken from."""
-    stand_ins = fills(whole or data)
+    """`whole` has all the parts that these were taken from, and their gaps."""
+    stand_ins = fills(whole)
 
     def train(parts: Dataset) -> Formula:
         formula = learn(learner, parts, seed)
@@ -76,7 +87,10 @@ def _learned(
             else term
             for term in formula.terms
         )
-        return structs.replace(formula, terms=terms)
+        formula = structs.replace(formula, terms=terms)
+        if not isinstance(formula, Sum):
+            return formula
+        return guarded(formula, parts, whole, {*columns_of(formula)} & {*whole.models})
 
     return _cross_fitted(train, data, seed, progress, doing)
 
@@ -89,7 +103,8 @@ def _stage_one(
         if not data.features:
             raise InputError("stages.no_features")
         learner = stages.train_first or "boosting"
-        return _learned(learner, replace(data, scores={}), settings.seed, progress, doing)
+        measured = replace(data, scores={})
+        return _learned(learner, measured, settings.seed, progress, doing, measured)
     fit = methods(stages.first or "single")
     if fit is methods("single"):
         return fit(data, settings, progress)
@@ -156,7 +171,11 @@ def two_stage(
         Message("progress.stage_two"),
         seen,
     )
-    gate = _gate(first.formula, threshold, judge.formula, scores)
+    if isinstance(judging := judge.formula, Sum):
+        # Through stage one's score, its models too can reach a term that falls.
+        read = {*columns_of(first.formula), *columns_of(judging)} & {*data.models}
+        judging = guarded(structs.replace(judging, guard=None), alarms, data, read)
+    gate = _gate(first.formula, threshold, judging, scores)
     second = np.zeros(len(data))
     second[rows] = judge.scores(alarms)
     notes = (Message("stages.flags_all"),) if len(rows) == len(data) else ()
@@ -166,15 +185,24 @@ def two_stage(
     )
 
 
-def one_stage(data: Dataset, settings: Settings, two: Staged, progress: Progress) -> Solution:
-    """Stage two's learner, given every part and all the columns that either stage reads."""
+def one_stage(data: Dataset, settings: Settings, progress: Progress) -> Solution:
+    """Stage two's learner, given every part and all the columns that either stage would read."""
     stages = settings.stages
-    learner = "layer" if stages.classic else stages.second
-    if not (stages.classic or data.scores) and learner == (stages.train_first or "boosting"):
+    if stages.train_first or stages.classic or not data.scores:
+        first = list(data.features)
+    else:
+        first = [settings.model] if settings.model and not stages.first else data.models
+    seen = data.with_columns({*first, *_second_inputs(data, settings)})
+    learner, doing = "layer" if stages.classic else stages.second, Message("progress.single_stage")
+    return _learned(learner, seen, settings.seed, progress, doing, seen)
+
+
+def beside(data: Dataset, settings: Settings, two: Staged, progress: Progress) -> Solution:
+    """The single stage to compare with. Where stage one is that already, it is not fitted again."""
+    stages = settings.stages
+    if not (stages.classic or data.scores) and stages.second == (stages.train_first or "boosting"):
         return two.first
-    read = {term.column for term in two.first.formula.terms}
-    seen = data.with_columns(read | set(_second_inputs(data, settings)))
-    return _learned(learner, seen, settings.seed, progress, Message("progress.single_stage"))
+    return one_stage(data, settings, progress)
 
 
 def _classic(data: Dataset, seed: int, progress: Progress) -> Solution:

@@ -1,16 +1,19 @@
 """The table of methods. Adding one takes a `fit` function and a row here."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, replace
 from functools import partial
+from typing import Any
 
 from blend.data.dataset import Dataset
 from blend.errors import InputError
 from blend.methods import thresholds, weights
-from blend.methods.meta_labeling import two_stage
+from blend.methods.meta_labeling import one_stage, two_stage
 from blend.methods.settings import MAX_MODELS, Settings
+from blend.methods.smooth import smooth
 from blend.methods.solution import Solution
 from blend.methods.stacking import stack
+from blend.roc.goals import Goal
 from blend.text import text
 from blend.workers import Progress, quiet
 
@@ -25,6 +28,8 @@ class Method:
     """The fields of `Settings` that it reads, beside the seed."""
     fewest_models: int = 2
     uses_features: bool = False
+    only_by_name: bool = False
+    """It is no candidate in a comparison."""
 
     @property
     def title(self) -> str:
@@ -56,7 +61,13 @@ class Method:
     def fit(self, data: Dataset, settings: Settings, progress: Progress = quiet) -> Solution:
         if reason := self.lacks(data):
             raise reason
-        return self.run(data, settings, progress)
+        return self.run(data, settings.following(Goal()), progress)
+
+    def reads(self, settings: Settings) -> Settings:
+        """Without the fields that it ignores, so that they cannot part two equal results."""
+        ignored = (f for f in fields(Settings) if f.name not in {"seed", *self.options})
+        unset: dict[str, Any] = {f.name: f.default for f in ignored}
+        return settings if self.uses_features else replace(settings, **unset)
 
 
 _GRID = frozenset({"aim", "axes", "pair", "scale"})
@@ -71,6 +82,7 @@ _ROWS = (
     Method("vote", 3, thresholds.vote, frozenset({"votes"})),
     Method("logistic", 2, partial(stack, "logistic")),
     Method("curves", 3, partial(stack, "curves")),
+    Method("smooth", 4, smooth),
     Method("bagging", 4, partial(stack, "bagging")),
     Method("boosting", 4, partial(stack, "boosting")),
     Method(
@@ -80,6 +92,7 @@ _ROWS = (
         frozenset({"stages"}),
         uses_features=True,
     ),
+    Method("one-stage", 5, one_stage, frozenset({"stages"}), uses_features=True, only_by_name=True),
 )
 METHODS = {row.name: row for row in _ROWS}
 

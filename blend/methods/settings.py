@@ -1,6 +1,6 @@
 """Everything that a user can set about a fit."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -37,7 +37,8 @@ class Axis:
 class Aim:
     """What a search over weights tries to improve."""
 
-    kind: Literal["auc", "partial-auc", "overkill"] = "auc"
+    kind: Literal["auc", "partial-auc", "overkill", "goal"] = "auc"
+    """The last is overkill under an escape limit, partial AUC under an overkill limit, or AUC."""
     limit: float = 0.1
     """The overkill rate up to which the area counts, or the escape limit."""
 
@@ -49,6 +50,17 @@ class Aim:
     @property
     def name(self) -> str:
         return text(f"aim.{self.kind}", limit=self.limit * 100)
+
+    @classmethod
+    def of(cls, goal: Goal) -> "Aim":
+        if goal.kind == "escape":
+            return cls("overkill", goal.value)
+        return cls("partial-auc", goal.value) if goal.kind == "overkill" and goal.value else cls()
+
+    @property
+    def goal(self) -> Goal | None:
+        """The threshold at which the search looks, if it looks at one."""
+        return Goal("escape", self.limit) if self.kind == "overkill" else None
 
     def merit(self, ok: Floats, ng: Floats) -> float:
         """Higher is better. Both arrays are reordered."""
@@ -87,7 +99,7 @@ class Stages:
 @dataclass(frozen=True)
 class Settings:
     seed: int = 0
-    aim: Aim = Aim()
+    aim: Aim = Aim("goal")
     axes: tuple[Axis, Axis] = (Axis(), Axis())
     pair: tuple[str, str] | None = None
     """The two models on the heatmap's axes, where there are more."""
@@ -102,3 +114,7 @@ class Settings:
     def __post_init__(self) -> None:
         if not 0 <= self.seed < 2**32 - 100:
             raise InputError("setting.seed", seed=self.seed)
+
+    def following(self, goal: Goal) -> "Settings":
+        """With an aim of its own, or else the goal's."""
+        return replace(self, aim=Aim.of(goal)) if self.aim.kind == "goal" else self

@@ -1,7 +1,8 @@
 """Fitted methods as plain data: columns in, one score out. NaN means that a part has no score."""
 
 from collections.abc import Mapping
-from itertools import pairwise
+from functools import reduce
+from itertools import pairwise, starmap
 from typing import Literal, TypeAlias
 
 import msgspec
@@ -19,6 +20,8 @@ STAGE_ONE = "(stage one)"
 
 # Any number of terms can be added without overflow.
 LARGEST = 1e300
+
+_KERNEL_BLOCK = 600
 
 
 def _as_typed(number: float) -> str:
@@ -94,10 +97,37 @@ def _linked(total: Floats, link: str) -> Floats:
     return 1 / (1 + np.exp(-np.clip(total, -700, 700))) if link == "logistic" else total
 
 
+class Guard(Plain, frozen=True):
+    """Puts a part with any score well beyond the OK parts' above all other parts.
+
+    Each term is 0 at the OK parts' median, and 1 at the fence.
+    """
+
+    terms: tuple[Term, ...]
+    top: float
+
+    def __post_init__(self) -> None:
+        if not self.terms:
+            raise ValueError("a guard needs a term")
+
+    def over(self, total: Floats, columns: Columns) -> Floats:
+        """Among such parts, too, a higher score always means a higher result."""
+        beyond, rise = np.zeros(len(total), np.bool_), np.zeros(len(total))
+        for term in self.terms:
+            share = np.maximum(term.values(columns), 0)
+            beyond |= share >= 1
+            rise += 1 - 1 / (1 + share)
+        gaps = np.isnan(total + rise)
+        return np.where(
+            gaps, np.nan, np.where(beyond, self.top + rise, np.minimum(total, self.top))
+        )
+
+
 class Sum(Plain, frozen=True, tag_field="shape", tag="sum"):
     terms: tuple[Term, ...]
     bias: float = 0.0
     link: Literal["none", "logistic"] = "none"
+    guard: Guard | None = None
 
     def __post_init__(self) -> None:
         if not self.terms:
@@ -107,7 +137,57 @@ class Sum(Plain, frozen=True, tag_field="shape", tag="sum"):
         total = self.terms[0].values(columns)
         for term in self.terms[1:]:
             total += term.values(columns)
-        return _linked(total + self.bias if self.bias else total, self.link)
+        total = total + self.bias if self.bias else total
+        return _linked(self.guard.over(total, columns) if self.guard else total, self.link)
+
+
+class Kernel(Plain, frozen=True, tag_field="shape", tag="kernel"):
+    """A weighted sum of the terms, bent by a smooth bump or dip around each of some parts."""
+
+    terms: tuple[Term, ...]
+    slopes: tuple[float, ...]
+    bias: float
+    axes: tuple[tuple[float, ...], ...]
+    """For each axis on which distance is measured, the weight of each term."""
+    centres: tuple[tuple[float, ...], ...]
+    """For each axis, the place of each centre."""
+    widths: tuple[float, ...]
+    heights: tuple[tuple[float, ...], ...]
+    """For each width, what each centre adds: `height / (width + squared distance)`."""
+    guard: Guard
+
+    def __post_init__(self) -> None:
+        by_term, by_centre = (self.slopes, *self.axes), (*self.centres, *self.heights)
+        if not (self.terms and self.axes and self.widths and min(self.widths) > 0):
+            raise ValueError("a kernel needs a term, an axis and a width above 0")
+        if (
+            {len(row) for row in by_term} != {len(self.terms)}
+            or (len(self.centres), len(self.heights)) != (len(self.axes), len(self.widths))
+            or {len(row) for row in by_centre} != {max(len(self.centres[0]), 1)}
+        ):
+            raise ValueError("a kernel's lists must fit its terms, axes, widths and centres")
+
+    def unguarded(self, columns: Columns) -> Floats:
+        values = [term.values(columns) for term in self.terms]
+        total, *places = (
+            reduce(np.add, map(np.multiply, values, weights))
+            for weights in (self.slopes, *self.axes)
+        )
+        centres, heights = (np.array(rows)[:, :, None] for rows in (self.centres, self.heights))
+        # Element by element, unlike a matrix product, gives equal parts the very same score.
+        ends = np.linspace(0, len(total), len(total) // _KERNEL_BLOCK + 2).astype(int)
+        for block in starmap(slice, pairwise(ends)):
+            squares = np.zeros((centres.shape[1], block.stop - block.start))
+            for place, centre in zip(places, centres, strict=True):
+                step = place[block] - centre
+                squares += np.multiply(step, step, out=step)
+            for width, height in zip(self.widths, heights, strict=True):
+                total[block] += np.divide(height, np.add(squares, width, out=step), out=step).sum(0)
+        return np.asarray(total + self.bias)
+
+    def score(self, columns: Columns) -> Floats:
+        with np.errstate(over="ignore", invalid="ignore"):
+            return self.guard.over(self.unguarded(columns), columns)
 
 
 class Margins(Plain, frozen=True, tag_field="shape", tag="margins"):
@@ -171,7 +251,7 @@ class Trees(Plain, frozen=True, tag_field="shape", tag="trees"):
 class Gate(Plain, frozen=True, tag_field="shape", tag="gate"):
     """The second formula scores the first one's alarms, from 0 to 1. Other parts score below 0."""
 
-    first: Sum | Margins | Trees
+    first: Sum | Margins | Trees | Kernel
     threshold: float
     second: Sum | Trees
     scale: float = 1.0
@@ -182,7 +262,9 @@ class Gate(Plain, frozen=True, tag_field="shape", tag="gate"):
 
     @property
     def terms(self) -> tuple[Term, ...]:
-        return (*self.first.terms, *(t for t in self.second.terms if t.column != STAGE_ONE))
+        guard = self.second.guard if isinstance(self.second, Sum) else None
+        second = (*self.second.terms, *(guard.terms if guard else ()))
+        return (*self.first.terms, *(term for term in second if term.column != STAGE_ONE))
 
     def stages(self, columns: Columns) -> tuple[Floats, Floats]:
         first = self.first.score(columns)
@@ -196,7 +278,7 @@ class Gate(Plain, frozen=True, tag_field="shape", tag="gate"):
         return self.join(*self.stages(columns))
 
 
-Formula: TypeAlias = Sum | Margins | Trees | Gate
+Formula: TypeAlias = Sum | Margins | Trees | Kernel | Gate
 
 
 def columns_of(formula: Formula) -> list[str]:

@@ -11,6 +11,7 @@ from blend.analysis.shift import shifts
 from blend.arrays import Floats
 from blend.data.dataset import Dataset, Finding
 from blend.errors import InputError
+from blend.rules.falling import unguarded
 from blend.rules.formulas import direction, text_values
 from blend.rules.rule import Rule
 from blend.text import Message
@@ -58,7 +59,7 @@ def apply(rule: Rule, data: Dataset) -> Applied:
     whole = data if data.whole is None else data.whole
     check_texts(rule, whole)
     scores = rule.formula.score(whole.columns)
-    findings = shifts(rule, data)
+    findings = [*unguarded(rule), *shifts(rule, data)]
     if unscored := int(np.isnan(scores).sum()):
         said = Message("finding.unscored", n=unscored, verdict=rule.unscored)
         findings.append(Finding("unscored", said))

@@ -19,7 +19,7 @@ from blend.data.pooled import pooled
 from blend.roc import binomial
 from blend.roc.confusion import Confusion
 from blend.roc.curve import Curve
-from blend.rules.formulas import Gate, Trees
+from blend.rules.formulas import Gate, Kernel, Trees
 from blend.rules.record import Chosen, Doubt, Origin, Proof, Spec, Tally, Tries
 from blend.rules.rule import VERSION, Rule
 from blend.signoff import lots_alike
@@ -114,7 +114,7 @@ class Ledger:
 
     @cached_property
     def signs(self) -> tuple[Signs, Signs]:
-        flattered = isinstance(self.rule.formula, Trees | Gate)
+        flattered = isinstance(self.rule.formula, Trees | Kernel | Gate)
         shown = [line if isinstance(line, Entry) else Entry.sketched(line) for line in self.lines]
         return Signs(shown, NG, flattered), Signs(shown, OK, flattered)
 

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from blend.analysis import origin
-from blend.analysis.choice import candidates, choose
-from blend.analysis.comparing import AUTO, compare
+from blend.analysis.choice import candidates
+from blend.analysis.comparing import AUTO, Contest
 from blend.analysis.evaluate import default_goal
 from blend.analysis.result import Result
 from blend.data.as_read import Reading
@@ -19,10 +19,11 @@ from blend.data.folds import deal, most_folds
 from blend.errors import InputError
 from blend.methods.registry import method as method_named
 from blend.methods.settings import Settings
-from blend.methods.solution import CrossFitted, Solution, Staged
+from blend.methods.solution import CrossFitted, PerModel, Solution, Staged
 from blend.reading.row_sets import judged_by
 from blend.roc.confusion import Confusion
 from blend.roc.goals import Goal
+from blend.roc.resampling import in_own_units, threshold_range
 from blend.rules.formulas import Formula, columns_of, direction
 from blend.rules.record import Origin
 from blend.rules.rule import VERSION, Rule
@@ -44,6 +45,8 @@ class MadeRule(Result):
     held_out_auc: float | None = None
     verdict: Verdict | None = None
     notes: tuple[Message, ...] = ()
+    threshold_range: tuple[float, float] | None = None
+    """Over resamples of the parts, where a goal has set it."""
 
     def save(self, path: str | Path) -> None:
         self.rule.save(path)
@@ -69,6 +72,7 @@ class MadeRule(Result):
             "columns": self.rule.columns,
             "goal": self.rule.goal,
             "threshold": self.rule.threshold * sign + 0.0,
+            "threshold_range": self.threshold_range,
             "review_from": None if review_from is None else review_from * sign + 0.0,
             "lower_is_ng": self.rule.lower_is_ng,
             "held_out_auc": self.held_out_auc,
@@ -128,9 +132,17 @@ def make_rule(
     )
 
 
-def only_method(data: Dataset, method: str, settings: Settings) -> str:
-    entries = candidates(data, settings) if method == AUTO else []
+def only_method(data: Dataset, method: str) -> str:
+    entries = candidates(data) if method == AUTO else []
     return entries[0].name if len(entries) == 1 else method
+
+
+def fit_for(
+    data: Dataset, method: str, settings: Settings, goal: Goal, progress: Progress
+) -> Solution:
+    """Stage one has a recall target of its own, so only other methods' aim follows the goal."""
+    row = method_named(method)
+    return row.fit(data, settings if row.uses_features else settings.following(goal), progress)
 
 
 def _cross_counted(data: Dataset, found: CrossFitted, goal: Goal, seed: int) -> Confusion:
@@ -151,20 +163,20 @@ def fit(
     goal: Goal | None = None,
     progress: Progress = quiet,
 ) -> MadeRule:
-    goal, method = goal or default_goal(data), only_method(data, method, settings)
+    goal = goal or (settings.aim.goal if data.n_ng else None) or default_goal(data)
+    method, contest = only_method(data, method), Contest(data, settings)
     if method == AUTO and goal.kind == "threshold":
         raise InputError("proof.threshold_needs_method")
     can_hold_out = min(data.n_ok, data.n_ng) >= 3 and most_folds(data) > 1
     held_out = auc = None
     if method == AUTO and can_hold_out:
-        comparison = compare(data, settings, goal, progress=progress)
-        method, row = comparison.recommended, comparison.quoted
-        found, held_out, auc = row.fit, row.counts, row.held_out.auc
+        row = contest.advice(goal, progress).quoted
+        method, found, held_out, auc = row.method, row.fit, row.counts, row.held_out.auc
     else:
-        method = choose(data, settings, progress) if method == AUTO else method
-        found = method_named(method).fit(data, settings, progress)
-        if can_hold_out and goal.kind != "threshold" and not isinstance(found, Staged):
-            row = compare(data, settings, goal, only=method, progress=progress).quoted
+        method = contest.pick(goal, progress) if method == AUTO else method
+        found = fit_for(data, method, settings, goal, progress)
+        if can_hold_out and goal.kind != "threshold" and not method_named(method).uses_features:
+            row = contest.alone(method, goal, progress).quoted
             held_out, auc = row.counts, row.held_out.auc
     if type(found) is Solution:
         data = judged_by(data, columns_of(found.formula))
@@ -173,4 +185,10 @@ def fit(
         # Two stages are slow to train again, and have scored each part out of fold already.
         held_out = _cross_counted(data, found, goal, settings.seed)
     rule = make_rule(data, method, settings, formula, threshold, found.goal_name(goal))
-    return MadeRule(rule, data, held_out, auc, notes=found.notes)
+    ends = (
+        None if isinstance(found, PerModel | Staged) else threshold_range(found.curve(data), goal)
+    )
+    ends = in_own_units(
+        ends and (min(ends[0], threshold), max(ends[1], threshold)), direction(formula)
+    )
+    return MadeRule(rule, data, held_out, auc, notes=found.notes, threshold_range=ends)

@@ -7,8 +7,8 @@ from dataclasses import replace
 import numpy as np
 from msgspec import structs
 
-from blend.analysis.choice import candidates, choose
-from blend.analysis.comparing import AUTO
+from blend.analysis.choice import candidates
+from blend.analysis.comparing import AUTO, Contest
 from blend.analysis.evaluate import alone
 from blend.arrays import Counts
 from blend.data.dataset import Dataset
@@ -24,7 +24,7 @@ from blend.rules.record import SHARES, Spec, Tries
 from blend.rules.rule import Rule
 from blend.signoff.entries import Entry, distinct_parts, twentieths
 from blend.signoff.ledger import Ledger
-from blend.signoff.making import MadeRule, make_rule, only_method
+from blend.signoff.making import MadeRule, fit_for, make_rule, only_method
 from blend.signoff.placing import goal_name, limits_of, narrowest_band, placed
 from blend.signoff.verify import verdict_on
 from blend.text import Message
@@ -39,12 +39,12 @@ def choices(data: Dataset, method: str, settings: Settings) -> int:
     """What else the user could have named, with these parts in view."""
     if method == AUTO and settings.model is None:
         return 1 + data.passed_over
-    return len(candidates(data, Settings())) + max(len(data.models) - 1, 0) + data.passed_over
+    return len(candidates(data)) + max(len(data.models) - 1, 0) + data.passed_over
 
 
 def is_one_model(data: Dataset, method: str, settings: Settings) -> bool:
     """No part shapes a formula that is just one named model, so every part can prove it."""
-    method = only_method(data, method, settings)
+    method = only_method(data, method)
     single = method != AUTO and method_named(method).fewest_models == 1
     return single and (len(data.models) == 1 or bool(settings.model))
 
@@ -100,13 +100,13 @@ def fit_to_spec(
     if tried is not None and tried < 1:
         raise InputError("proof.tried", tried=tried)
     tries = Tries(tried or choices(data, method, settings), tried or 0, seeds)
-    method, goals = only_method(data, method, settings), limits_of(spec)
+    method, goals = only_method(data, method), limits_of(spec)
     parts = distinct_parts(data)
 
     def fitted(shaping: Dataset, set_aside: int) -> tuple[Ledger, Solution]:
         shaping = shaping.scored_in(data.models)
-        name = choose(shaping, settings, progress) if method == AUTO else method
-        found = method_named(name).fit(shaping, settings, progress)
+        name = Contest(shaping, settings).pick(goals[0], progress) if method == AUTO else method
+        found = fit_for(shaping, name, settings, goals[0], progress)
         formula, threshold = found.cut(shaping, goals[0])
         rule = make_rule(data, name, settings, formula, threshold, goal_name(spec, review=review))
         if review:

@@ -15,6 +15,7 @@ from blend.data.dataset import Dataset, Finding
 from blend.data.pooled import pooled
 from blend.reading.row_sets import judged_by
 from blend.roc.confusion import Confusion
+from blend.rules.falling import unguarded
 from blend.rules.formulas import direction
 from blend.rules.record import Chosen, Spec
 from blend.rules.rule import Rule
@@ -60,7 +61,8 @@ class Verification(Result):
 
     @cached_property
     def findings(self) -> tuple[Finding, ...]:
-        return *breakdown.over_limit(self.table()), *shifts(self.rule, self.latest)
+        over = breakdown.over_limit(self.table())
+        return *unguarded(self.rule), *over, *shifts(self.rule, self.latest)
 
     def summary(self) -> dict[str, Any]:
         counted, other = Price.of(self.verdict.ledger), self.instead

@@ -1,6 +1,6 @@
 """The types of what a study answers, for the pages and commands that show them."""
 
-from blend.analysis.comparing import Comparison, Row
+from blend.analysis.comparison_rows import Comparison, Row
 from blend.analysis.contributions import Catches, Losses
 from blend.analysis.evaluate import Evaluation
 from blend.analysis.result import Result
@@ -11,6 +11,7 @@ from blend.reading.form import Form
 from blend.roc.confusion import Confusion
 from blend.roc.curve import Curve
 from blend.rules.export import TARGETS
+from blend.rules.falling import unguarded
 from blend.rules.how_read import how_read
 from blend.signoff.applying import Applied
 from blend.signoff.making import MadeRule
@@ -20,5 +21,5 @@ from blend.signoff.verify import Verification
 __all__ = [
     "TARGETS", "Applied", "Catches", "Comparison", "Confusion", "Curve", "Evaluation", "Form",
     "Frontier", "Grid", "Losses", "MadeRule", "Result", "Row", "Search", "TwoStages", "Verdict",
-    "Verification", "how_read",
+    "Verification", "how_read", "unguarded",
 ]  # fmt: skip

@@ -94,7 +94,7 @@ def recipe(study: Study) -> Recipe:
 def recipes(study: Study) -> dict[Recipe, Message]:
     """What can be fitted and proved. A method picked with the parts in view shares the risk."""
     data, base = study.data, Settings(seed=study.choices.settings.seed)
-    entries = candidates(data, base)
+    entries = candidates(data)
     found = {Recipe(AUTO, base): Message("method_title.auto")}
     if len(entries) > 1:
         found |= {Recipe(e.name, base): Message(f"method_title.{e.name}") for e in entries}

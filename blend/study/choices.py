@@ -1,6 +1,6 @@
 """What the user has chosen and set by hand, as plain data, with the types that it is made of."""
 
-from dataclasses import fields, replace
+from dataclasses import replace
 from typing import Literal
 
 import msgspec
@@ -113,6 +113,5 @@ class Glimpse(Stored, frozen=True):
 
 
 def read_by(name: str, settings: Settings) -> Settings:
-    """Without the fields that the method ignores, so that they cannot part two equal results."""
-    read = {"seed", *method(name).options} - {"model"}
-    return replace(settings, **{f.name: f.default for f in fields(Settings) if f.name not in read})  # type: ignore[arg-type]
+    """What a blend's own formula depends on."""
+    return replace(method(name).reads(settings), model=None)

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 from msgspec import structs
 
-from blend.analysis.comparing import Comparison, compare
+from blend.analysis.comparing import Contest
+from blend.analysis.comparison_rows import Comparison
 from blend.analysis.contributions import Catches
 from blend.analysis.search import Search, search
 from blend.errors import InputError
@@ -16,7 +17,7 @@ from blend.roc.confusion import Confusion
 from blend.roc.curve import Curve
 from blend.rules.formulas import Formula, Margins, columns_of, direction
 from blend.study import one_model
-from blend.study.choices import METHODS, BlendEdit, Settings, read_by
+from blend.study.choices import METHODS, BlendEdit, Goal, Settings, read_by
 from blend.study.draft import Dial, Draft, by_hand, curve_of
 from blend.study.value import Study
 from blend.workers import Progress, quiet
@@ -37,12 +38,12 @@ def pair(study: Study) -> tuple[str, str]:
 
 def settings(study: Study) -> Settings:
     """What the method's own formula depends on. Which two models are drawn is not part of that."""
-    return replace(read_by(method(study), study.choices.settings), pair=None)
+    return replace(read_by(method(study), study.choices.settings.following(study.goal)), pair=None)
 
 
 def searched(study: Study, progress: Progress = quiet) -> Search:
     name = method(study)
-    read = read_by(name, replace(study.choices.settings, pair=pair(study)))
+    read = read_by(name, replace(study.choices.settings.following(study.goal), pair=pair(study)))
     return study.cached("search", (name, read), lambda: search(study.data, name, read, progress))
 
 
@@ -51,7 +52,7 @@ def held_out(study: Study, progress: Progress = quiet) -> Comparison:
     return study.cached(
         "held out",
         (name, read, test),
-        lambda: compare(study.data, read, test=test, only=name, progress=progress),
+        lambda: Contest(study.data, read, test).alone(name, Goal(), progress),
     )
 
 
@@ -205,3 +206,9 @@ def shown(study: Study, progress: Progress = quiet) -> OneScore | EachModel:
             study, name, read, formula, curve_of(study, formula).threshold(goal), goal.name
         )
     return OneScore(study, found, edit, draft)
+
+
+def aims_elsewhere(study: Study) -> bool:
+    """Whether the search looks at an escape limit that the threshold does not follow."""
+    aimed = settings(study).aim.goal
+    return aimed is not None and aimed != study.goal

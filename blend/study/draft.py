@@ -11,7 +11,8 @@ from blend.data.dataset import Dataset
 from blend.methods.own_units import refuse_negated
 from blend.roc.confusion import Confusion
 from blend.roc.curve import Curve
-from blend.rules.formulas import Formula, direction, ranking
+from blend.roc.resampling import in_own_units, threshold_range
+from blend.rules.formulas import Formula, Gate, Margins, direction, ranking
 from blend.signoff.making import make_rule
 from blend.study.choices import Rule, Settings
 from blend.study.value import Study
@@ -82,6 +83,18 @@ class Draft:
     @property
     def judged(self) -> Judged:
         return Judged(self.study.data, self.formula, self.scores, self.threshold, self.threshold)
+
+    @property
+    def threshold_range(self) -> tuple[float, float] | None:
+        """Where other samples would put the goal's threshold for this formula, in its own units."""
+        study, formula = self.study, self.formula
+        if self.by_hand or isinstance(formula, Margins | Gate):
+            return None
+        key = formula, study.goal
+        ends = study.cached(
+            "range", key, lambda: threshold_range(curve_of(study, formula), study.goal)
+        )
+        return in_own_units(ends, direction(formula))
 
     def dial(self, curve: Curve) -> Dial:
         own = turned(self.formula, self.study.data)

@@ -7,13 +7,13 @@ from blend.analysis import stages
 from blend.analysis.stages import TwoStages
 from blend.arrays import Counts, Floats
 from blend.study import one_model
-from blend.study.choices import Settings, Stages, read_by
+from blend.study.choices import METHODS, Settings, Stages, read_by
 from blend.study.draft import Dial, Draft, by_hand, turned
 from blend.study.value import Study
 from blend.text import text
 from blend.workers import Progress, quiet
 
-METHOD = "two-stage"
+METHOD, ONE_STAGE = "two-stage", "one-stage"
 
 
 def first_model(study: Study) -> str | None:
@@ -61,3 +61,10 @@ def first_dial(study: Study) -> Dial:
     curve = study.cached("curve", key, lambda: fit.first.curve(study.data))
     goal = text("goal_name.recall") if read.stages.threshold is None else by_hand()
     return Dial(key, curve, (fit.formula.threshold,), goal, turned(fit.first.formula, study.data))
+
+
+def as_one_stage(study: Study, progress: Progress = quiet) -> Draft:
+    """Stage two's learner by itself, on all parts and with the measurements."""
+    read, goal = settings(study), study.goal
+    formula, threshold = METHODS[ONE_STAGE].fit(study.data, read, progress).cut(study.data, goal)
+    return Draft(study, ONE_STAGE, read, formula, threshold, goal.name)

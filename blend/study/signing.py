@@ -15,6 +15,7 @@ from blend.data.dataset import Dataset
 from blend.errors import InputError
 from blend.reading.row_sets import judged_by
 from blend.roc.curve import Curve
+from blend.rules.falling import unguarded
 from blend.rules.formulas import direction, ranking
 from blend.rules.record import Tries
 from blend.signoff.applying import Applied, apply, check_texts
@@ -163,6 +164,8 @@ class Signed:
         data, parts, found = self.study.data, self.parts, []
         if isinstance(parts, Dataset) and parts.n_ng != data.n_ng:
             found.append(Message("sign.read_anew", n_ok=parts.n_ok, n_ng=parts.n_ng))
+        if self.verification is None:
+            found += [finding.message for finding in unguarded(self.rule)]
         if self.account.stale:
             found.append(STALE)
         turned = [

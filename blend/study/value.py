@@ -95,7 +95,9 @@ class Study:
 
     @property
     def goal(self) -> Goal:
-        return self.choices.goal or default_goal(self.data)
+        """Until one is chosen, a search that aims at an escape limit brings that along."""
+        aimed = self.choices.settings.aim.goal if self.data.n_ng else None
+        return self.choices.goal or aimed or default_goal(self.data)
 
     @property
     def stated_line(self) -> Line | None:

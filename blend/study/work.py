@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from blend.analysis.comparing import Comparison
+from blend.analysis.comparison_rows import Comparison
 from blend.analysis.contributions import Catches, Losses
 from blend.analysis.evaluate import Evaluation
 from blend.analysis.search import Search
@@ -95,7 +95,7 @@ def search(
     study: Study, method: str, settings: Settings | None, progress: Progress
 ) -> tuple[Study, Search]:
     settings = settings or study.choices.settings
-    found = search_method(study.data, method, settings, progress)
+    found = search_method(study.data, method, settings.following(study.goal), progress)
     if method in combination.BLENDS:
         study = study.choosing(method=method).setting(**vars(settings))
     return study, found
@@ -110,7 +110,7 @@ def prepared(study: Study, settings: Settings | None, test: Batch | None, goals:
 
 
 def compare(study: Study, progress: Progress) -> tuple[Study, Comparison]:
-    return study, comparison.compared(study, progress)
+    return study, comparison.compared(study, progress, every=True)
 
 
 def catches(study: Study, progress: Progress) -> tuple[Study, Catches]:
@@ -155,7 +155,7 @@ def fit(
         return approval.keeping(study, KeptRule("brought", name, made.rule, settings)), made
     if threshold is not None and order.review:
         raise InputError("proof.threshold_and_band")
-    if threshold is not None and making.only_method(study.data, method, settings) == AUTO:
+    if threshold is not None and making.only_method(study.data, method) == AUTO:
         raise InputError("proof.threshold_needs_method")
     recipe = Recipe(method, settings, order.tried)
     asked = study.choosing(recipe=recipe, spec=spec, review=order.review, rule="prove")

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from blend.arrays import Counts, Floats
+from blend.roc import binomial
 from blend.roc.confusion import Confusion
 from blend.roc.curve import Curve
 from blend.text import text
@@ -183,3 +184,18 @@ def precision_recall(curves: Mapping[str, Curve]) -> Figure:
         400,
         showlegend=True,
     )
+
+
+def roc_band(curve: Curve, colour: str) -> dict[str, Any]:
+    """Around the exact 95% intervals of both rates, at each threshold."""
+    fp, tp = curve.corners()
+    drawn = thinned(fp, tp)
+    (least_tp, most_tp), (least_fp, most_fp) = (
+        binomial.intervals(counts[drawn], total, effect=effect)
+        for counts, total, effect in zip(
+            (tp, fp), (curve.n_ng, curve.n_ok), curve.effects, strict=True
+        )
+    )
+    x, y = np.r_[least_fp, most_fp[::-1]].round(5), np.r_[most_tp, least_tp[::-1]].round(5)
+    band = line(x, y, text("chart.band"), colour, 0, hoverinfo="skip")
+    return band | {"fill": "toself", "fillcolor": f"{colour}26"}

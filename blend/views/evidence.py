@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from blend.analysis.comparing import Row
+from blend.analysis.comparison_rows import Row
+from blend.arrays import Floats
 from blend.roc.curve import Curve
 from blend.roc.goals import Goal, Line
 from blend.signoff.breakdown import TOTAL
@@ -48,27 +49,32 @@ def _rows_axis(labels: Sequence[str]) -> dict[str, Any]:
 
 
 def comparison(rows: Sequence[Row], recommended: str | None = None) -> Figure:
-    y = list(range(len(rows)))
-    held = _ranged(
-        [row.held_out.auc for row in rows],
-        [row.held_out.interval.low for row in rows],
-        [row.held_out.interval.high for row in rows],
-        y,
-        text("chart.held_out"),
-        ACCENT,
-    )
-    fitted = dots(
-        [row.fitted_auc for row in rows], y, text("chart.fitted"), GREY, 9, symbol="diamond-open"
-    )
+    """On the logarithm of 1 - AUC, so that 0.98 and 0.99 lie as far apart as 0.8 and 0.9."""
+    y, aucs = list(range(len(rows))), np.array([row.held_out.auc for row in rows], float)
+    low, high = np.array(
+        [(r.held_out.interval.low, r.held_out.interval.high) for r in rows], float
+    ).T
+    errors = 1 - aucs[aucs < 1]
+    # An AUC of 1 lies at the edge, a step beyond the best of the others.
+    least = 10 ** np.floor(np.log10(errors.min(initial=0.01) / 2))
+
+    def place(values: Floats) -> Floats:
+        return np.asarray(-np.log10(np.maximum(1 - values, least)))
+
+    held = _ranged(place(aucs), place(low), place(high), y, text("chart.held_out"), ACCENT)
     band = [
-        {"type": "rect", "xref": "paper", "x0": 0, "x1": 1, "y0": place - 0.5, "y1": place + 0.5}
+        {"type": "rect", "xref": "paper", "x0": 0, "x1": 1, "y0": n - 0.5, "y1": n + 0.5}
         | {"fillcolor": ACCENT, "opacity": 0.14, "line": {"width": 0}}
-        for place, row in enumerate(rows)
+        for n, row in enumerate(rows)
         if row.name == recommended
     ]
-    traces = [trace | {"hovertemplate": "%{x:.4f}"} for trace in (fitted, held)]
-    labels = [row.title for row in rows]
-    return figure(traces, axis("AUC"), _rows_axis(labels), 80 + 30 * len(rows), shapes=band)
+    marks = [m * 10.0**-power for power in range(1, 1 - int(np.log10(least))) for m in (5, 2, 1)]
+    marks = marks if len(marks) <= 9 else marks[2::3]
+    ticks = [f"{1 - error:.10g}" for error in marks[:-1]] + [f"≥{1 - marks[-1]:.10g}"]
+    x = axis("AUC", tickvals=place(1 - np.array(marks)), ticktext=ticks)
+    trace = held | {"customdata": aucs, "hovertemplate": "%{customdata:.4f}<extra></extra>"}
+    labels = _rows_axis([row.title for row in rows])
+    return figure([trace], x, labels, 80 + 30 * len(rows), shapes=band, showlegend=False)
 
 
 def catches(shares: pd.DataFrame) -> Figure:

@@ -1,8 +1,21 @@
 """A formula and its thresholds, written out for people. The rule file has every digit."""
 
+import math
 import re
 
-from blend.rules.formulas import Formula, Gate, Margins, Term, Trees, columns_of, direction
+from blend.analysis.comparison_rows import Row
+from blend.roc.goals import Goal
+from blend.rules.formulas import (
+    Formula,
+    Gate,
+    Kernel,
+    Margins,
+    Sum,
+    Term,
+    Trees,
+    columns_of,
+    direction,
+)
 from blend.rules.how_read import how_read
 from blend.rules.rule import Rule
 from blend.text import text
@@ -30,7 +43,7 @@ def _scaled(term: Term) -> str:
 def _term(term: Term) -> str:
     written = _scaled(term)
     if term.power is not None:
-        written = f"{written if written == term.column else f'max(0, {written})'}^{term.power:g}"
+        written = f"max(0, {written})^{term.power:g}"
     written = f"curve({written})" if term.knots else written
     return written if term.weight == 1 else f"{term.weight:.6g} × {written}"
 
@@ -52,6 +65,8 @@ def formula(shape: Formula) -> str:
     if isinstance(shape, Margins):
         terms = _joined([_scaled(term) for term in shape.terms], ", ")
         return text("formula.largest" if shape.k == 1 else "formula.kth", k=shape.k, terms=terms)
+    if isinstance(shape, Kernel):
+        return text("formula.kernel", n=len(shape.centres[0]), columns=columns_of(shape))
     if isinstance(shape, Trees):
         return text("formula.trees", n=len(shape.trees), columns=columns_of(shape))
     written = _joined([_term(term) for term in shape.terms], " + ")
@@ -70,7 +85,19 @@ def condition(shape: Formula, threshold: float) -> str:
         if threshold <= 0:
             return first
         return text("formula.both", first=first, second=condition(shape.second, threshold))
-    return comparison(formula(shape), threshold * direction(shape), direction(shape))
+    said = comparison(formula(shape), threshold * direction(shape), direction(shape))
+    if isinstance(shape, Trees) or shape.guard is None:
+        return said
+    fences = [
+        comparison(term.column, float(f"{term.shift + term.scale:.6g}"), term.scale)
+        for term in shape.guard.terms
+    ]
+    # Every part beyond a fence scores at least half a point over the top.
+    over_top = shape.guard.top + 0.5
+    if isinstance(shape, Sum) and shape.link == "logistic":
+        over_top = 1 / (1 + math.exp(-max(over_top, -700)))
+    code = "formula.guarded" if threshold <= over_top else "formula.only_guarded"
+    return text(code, condition=said, fences=_joined(fences, text("between.or")))
 
 
 def comparison(name: str, own: float, sign: float) -> str:
@@ -90,3 +117,7 @@ def decision(found: Rule) -> str:
 
 def score_name(found: Rule, parts: int) -> str:
     return text("sign.margin" if isinstance(found.formula, Margins) else "sign.score", n=parts)
+
+
+def of_row(row: Row, goal: Goal) -> str:
+    return text("formula.ng_when", condition=condition(*row.whole.cut(goal)))

@@ -68,15 +68,17 @@ def state(dial: Dial, line: Line | None, serial: int) -> str:
     return to_json({"chosen": chosen, "goal": dial.goal, "line": line, "serial": serial})
 
 
-def view(dial: Dial, name: str, behind: Mapping[str, Curve]) -> str:
+def view(dial: Dial, name: str, behind: Mapping[str, Curve], *, banded: bool) -> str:
     """`behind` are other curves to draw thinly."""
     curve, settled = dial.curve, dial.settled
     own = curves.roc_line(curve, brief(name, 36), ACCENT, 3, settled)
+    whole = curve.auc is not None and settled == Confusion()
+    band = [curves.roc_band(curve, ACCENT)] if banded and whole else []
     title = name if dial.sign > 0 else text("chart.lower_is_ng", name=name)
     return to_json(
         {
             "histogram": curves.histogram(curve, title, sign=dial.sign),
-            "roc": curves.roc_figure([*curves.roc_lines(behind, 1.3), own]),
+            "roc": curves.roc_figure([*band, *curves.roc_lines(behind, 1.3), own]),
             "positions": counts_at(curve, positions(curve), settled),
             "sign": dial.sign,
             "n_ng": curve.n_ng + settled.n_ng,

@@ -14,7 +14,7 @@ from blend.analysis.findings import findings
 from blend.roc.curve import Curve
 from blend.roc.delong import auc_interval
 from blend.roc.goals import Line
-from blend.rules.formulas import Trees, direction, ranking
+from blend.rules.formulas import Kernel, Trees, direction, ranking
 from blend.signoff.breakdown import TOTAL
 from blend.signoff.verify import Verification
 from blend.text import text
@@ -85,7 +85,7 @@ def report(result: Verification, line: Line | None = None, command: str | None =
         ledger=tables.ledger(result.verdict.ledger) if len(result.verdict.ledger) > 1 else None,
         auc=sentences.auc(curve.auc, auc_interval(curve)),
         formula=formula
-        if len(formula) < _PRINTED_RULE and not isinstance(rule.formula, Trees)
+        if len(formula) < _PRINTED_RULE and not isinstance(rule.formula, Trees | Kernel)
         else None,
         line=line,
         production=production,

@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pandas as pd
 
-from blend.analysis.comparing import Comparison
+from blend.analysis.comparison_rows import Comparison
 from blend.analysis.contributions import Catches, Losses
 from blend.analysis.evaluate import Evaluation
 from blend.analysis.result import Result

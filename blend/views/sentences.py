@@ -1,15 +1,20 @@
 """Results as plain sentences, shared by the pages, the command line and the report."""
 
-from blend.analysis.comparing import Comparison
+import math
+from typing import Literal
+
+from blend.analysis import choice
+from blend.analysis.comparison_rows import Comparison, Row
 from blend.analysis.stages import ALONE, CHANCE, SINGLE, TwoStages
 from blend.data.dataset import Dataset
-from blend.methods.registry import method
 from blend.methods.solution import Frontier, Grid
 from blend.roc import binomial
 from blend.roc.confusion import Confusion
 from blend.roc.delong import Interval
 from blend.rules.formulas import columns_of
+from blend.signoff.verdict import STEEP
 from blend.text import text
+from blend.text.figures import exact
 
 
 def percent(rate: float | None) -> str:
@@ -74,15 +79,14 @@ def seen_not_shown(counts: Confusion, limit: float, effect: float) -> str:
 
 
 def best_cell(grid: Grid) -> str:
-    (i, j), ties = grid.best, int(grid.ties.sum())
-    value = (
-        percent(grid.values[i, j]) if grid.aim.kind == "overkill" else f"{grid.values[i, j]:.4f}"
-    )
-    code = "search.best_tied" if ties > 1 else "search.best"
-    return joined(
-        text(code, aim=grid.aim.name, value=value, x=grid.axes[0][i], y=grid.axes[1][j], ties=ties),
-        text("search.on_edge") if grid.on_edge else "",
-    )
+    said = cell(grid, grid.best, "search.best_tied" if grid.ties.sum() > 1 else "search.best")
+    return joined(said, text("search.on_edge") if grid.on_edge else "")
+
+
+def _called(row: Row) -> str:
+    if row.method == choice.SINGLE:
+        return text("advice.alone", model=columns_of(row.fit.formula)[0])
+    return text("advice.method", title=row.title.lower())
 
 
 def frontier(found: Frontier) -> str:
@@ -97,15 +101,31 @@ def frontier(found: Frontier) -> str:
 
 def recommendation(comparison: Comparison) -> str:
     row, quoted = comparison[comparison.recommended], comparison.quoted
-    best = max(r.held_out.auc or 0 for r in comparison.rows if r.name == r.method)
-    if method(row.method).fewest_models == 1:
-        code, name = "advice.keep", columns_of(row.fit.formula)[0]
-    else:
-        code, name = (
-            "advice.best" if row.held_out.auc == best else "advice.simplest",
-            row.title.lower(),
-        )
-    return text(code, name=name, auc=quoted.held_out.auc, rates=rates(quoted.counts))
+    expected = text("advice.expect", auc=quoted.held_out.auc, rates=rates(quoted.counts))
+    code = "advice.keep" if row.method == choice.SINGLE else "advice.use"
+    return joined(text(code, name=_called(row)), expected)
+
+
+def simpler(comparison: Comparison) -> str:
+    """With what it costs."""
+    if comparison.simpler is None:
+        return ""
+    row, quoted = comparison[comparison.simpler], comparison.quoted
+    code = "advice.simpler_close" if comparison.simpler_is_close else "advice.simpler"
+    return text(code, name=_called(row), rates=rates(row.counts), against=rates(quoted.counts))
+
+
+def disagreement(comparison: Comparison) -> str:
+    if comparison.better_on_test is None:
+        return ""
+    row = comparison[comparison.better_on_test]
+    return text("advice.test_disagrees", name=_called(row), rates=rates(row.counts))
+
+
+def tone(counts: Confusion) -> Literal["good", "note", "warning"]:
+    """Green is for a rule that would do on a line, not for the best of poor ones."""
+    worst = max(counts.escape_rate or 0, counts.overkill_rate or 0)
+    return "good" if worst < STEEP else "note" if worst < 3 * STEEP else "warning"
 
 
 def overturned(result: TwoStages) -> str:
@@ -127,3 +147,22 @@ def pays(result: TwoStages) -> str:
         text(f"pays.{code}", n=fp, alone=fp + saved),
         text(f"pays.single_{single}", n=fp + over_single),
     )
+
+
+def threshold_range(ends: tuple[float, float] | None) -> str:
+    if ends is None or ends[0] == ends[1]:
+        return ""
+    # Enough digits to tell the ends apart.
+    digits = 2 + max(
+        math.ceil(math.log10(max(map(abs, ends)) / abs(ends[1] / 2 - ends[0] / 2) / 2 + 1e-9)), 0
+    )
+    low, high = (f"{end:.{min(digits, 15)}g}" for end in ends)
+    return text("threshold.range", low=exact(float(low)), high=exact(float(high)))
+
+
+def cell(grid: Grid, place: tuple[int, int], code: str) -> str:
+    value = (
+        percent(grid.values[place]) if grid.aim.kind == "overkill" else f"{grid.values[place]:.4f}"
+    )
+    x, y = (axis[n] for axis, n in zip(grid.axes, place, strict=True))
+    return text(code, aim=grid.aim.name, value=value, x=x, y=y, ties=int(grid.ties.sum()))

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
-from blend.analysis.comparing import Row
+from blend.analysis.comparison_rows import Row
 from blend.analysis.evaluate import Pairs
 from blend.analysis.stages import TwoStages
 from blend.data.unique_names import distinct

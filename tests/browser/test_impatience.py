@@ -120,7 +120,7 @@ def test_a_test_file_and_a_next_lot_are_read_as_the_first(visit, tmp_path):
 
     scored = later.dropna()
     auc = roc_auc_score(scored["judge"] == 0, scored["camera"])
-    assert f"expect an AUC of {auc:.4f}" in tab.go("Compare").text()
+    assert f"and an AUC of {auc:.4f}" in tab.go("Compare").text()
     assert "5 folds" in tab.press("Use folds instead").text() and "later.csv" not in tab.text()
 
     tab.go("Sign-off").fill("Escape limit, %", 30).press("Next lot", "tab")

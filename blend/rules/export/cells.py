@@ -12,7 +12,7 @@ from xlsxwriter.utility import xl_col_to_name
 from blend.data import words
 from blend.errors import InputError
 from blend.rules.export.steps import GAPS, SAYS_NG, SAYS_OK, Steps, check_finite
-from blend.rules.formulas import Tree
+from blend.rules.formulas import Kernel, Tree
 from blend.rules.rule import Rule
 
 # Filled in for each row, and once it is known where the pasted table lies.
@@ -33,6 +33,8 @@ _FUNCTIONS = {
     "power": "POWER(MAX({0},0),{1})",
     "limit": "MAX(-1E+300,MIN(1E+300,{0}))",
     "logistic": "1/(1+EXP(-MAX(-700,MIN(700,{0}))))",
+    "positive": "MAX({0},0)",
+    "guard": "IF(ISERROR({0}+{3}),{0}+{3},IF(({2}-1)>=0,{1}+{3},MIN({0},{1})))",
     "gate": "IF(ISERROR({2}),{2},IF(" + AT_LEAST + ",{2},{3}))",
 }
 
@@ -114,6 +116,15 @@ class Cells(Steps):
     def forest(self, name: str, terms: list[str], trees: Sequence[Tree]) -> str:
         leaves = [self.let(f"{name}{i}", self._tree(terms, tree)) for i, tree in enumerate(trees)]
         return _if_complete(terms, f"({self.add_up(name, leaves)})")
+
+    def bumps(self, name: str, places: list[str], kernel: Kernel) -> list[str]:
+        pairs = zip(places, kernel.centres, strict=True)
+        squares = "+".join(f"({at}-{self._range(f'{name}_centre', list(c))})^2" for at, c in pairs)
+        return [
+            f"SUMPRODUCT({heights}/({self.number(width)}+{squares}))"
+            for width, row in zip(kernel.widths, kernel.heights, strict=True)
+            for heights in [self._range(f"{name}_height", list(row))]
+        ]
 
     def _tree(self, terms: list[str], tree: Tree) -> str:
         branch, depth = [self.number(value) for value in tree.value], [0] * len(tree.term)

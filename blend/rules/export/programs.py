@@ -12,7 +12,7 @@ from blend.data.as_read import Reading
 from blend.rules.export import quoting
 from blend.rules.export.steps import GAPS, SAYS_NG, SAYS_OK, Steps, facts_of
 from blend.rules.export.vectors import TOLERANCE, Value, vectors_of
-from blend.rules.formulas import Tree
+from blend.rules.formulas import Kernel, Tree
 from blend.rules.rule import Rule
 
 
@@ -136,6 +136,23 @@ class _Code(Steps):
             ),
             self._table("int", f"{name}_right", map(str, right)),
         )
+
+    def bumps(self, name: str, places: list[str], kernel: Kernel) -> list[str]:
+        at, count = self._array(f"{name}_at", places), str(len(kernel.centres[0]))
+        numbers = (self.number(place) for axis in kernel.centres for place in axis)
+        centres = self._table("double", f"{name}_centres", numbers)
+        return [
+            self.call(
+                "bumps",
+                at,
+                str(len(places)),
+                centres,
+                self._table("double", f"{name}_heights{n}", map(self.number, heights)),
+                count,
+                self.number(width),
+            )
+            for n, (width, heights) in enumerate(zip(kernel.widths, kernel.heights, strict=True))
+        ]
 
     def _array(self, name: str, values: list[str]) -> str:
         first, *rest = _wrapped(values)

@@ -8,7 +8,18 @@ from dataclasses import dataclass
 from blend.data import words
 from blend.data.dataset import plain_text
 from blend.errors import InputError
-from blend.rules.formulas import STAGE_ONE, Formula, Gate, Margins, Sum, Term, Tree
+from blend.rules.formulas import (
+    STAGE_ONE,
+    Formula,
+    Gate,
+    Guard,
+    Kernel,
+    Margins,
+    Sum,
+    Term,
+    Tree,
+    Trees,
+)
 from blend.rules.how_read import how_read
 from blend.rules.rule import Rule
 from blend.version import __version__
@@ -84,6 +95,10 @@ class Steps(ABC):
     @abstractmethod
     def forest(self, name: str, terms: list[str], trees: Sequence[Tree]) -> str: ...
 
+    @abstractmethod
+    def bumps(self, name: str, places: list[str], kernel: Kernel) -> list[str]:
+        """What the centres add, for each width."""
+
     def number(self, value: float) -> str:
         check_finite(value)
         return self.literal(float(value))
@@ -117,12 +132,41 @@ class Steps(ABC):
             terms.append(self.let(name, self._term(name, term, *known[term.column])))
         if isinstance(formula, Margins):
             return self.kth_largest(f"{prefix}margins", terms, formula.k)
-        if isinstance(formula, Sum):
+        if isinstance(formula, Kernel):
+            total = self._kernel(prefix, terms, formula)
+        elif isinstance(formula, Sum):
             total = self.add_up(f"{prefix}sum", terms)
         else:
             total = self.forest(f"{prefix}trees", terms, formula.trees)
         total = self._plus(total, formula.bias)
-        return self.call("logistic", total) if formula.link == "logistic" else total
+        if not isinstance(formula, Trees) and formula.guard is not None:
+            total = self._guarded(prefix, total, formula.guard, known)
+        linked = not isinstance(formula, Kernel) and formula.link == "logistic"
+        return self.call("logistic", total) if linked else total
+
+    def _kernel(self, prefix: str, terms: list[str], kernel: Kernel) -> str:
+        def weighted(name: str, weights: Sequence[float]) -> str:
+            pairs = zip(terms, weights, strict=True)
+            products = [f"{term} * {self.number(weight)}" for term, weight in pairs if weight]
+            return self.let(name, self.add_up(name, products or [f"{terms[0]} * {self.number(0)}"]))
+
+        places = [weighted(f"{prefix}axis{n}", weights) for n, weights in enumerate(kernel.axes)]
+        plane = weighted(f"{prefix}plane", kernel.slopes)
+        return " + ".join([plane, *self.bumps(f"{prefix}bumps", places, kernel)])
+
+    def _guarded(
+        self, prefix: str, total: str, guard: Guard, known: Mapping[str, tuple[str, bool]]
+    ) -> str:
+        total, one = self.let(f"{prefix}unguarded", total), self.number(1)
+        shares = [
+            self.let(name, self.call("positive", self._term(name, term, *known[term.column])))
+            for place, term in enumerate(guard.terms)
+            for name in [f"{prefix}fence{place}"]
+        ]
+        furthest = self.let(f"{prefix}furthest", self.kth_largest(f"{prefix}fences", shares, 1))
+        rises = [f"({one} - {one} / ({one} + {share}))" for share in shares]
+        rise = self.let(f"{prefix}rise", self.add_up(f"{prefix}rises", rises))
+        return self.call("guard", total, self.number(guard.top), furthest, rise)
 
     def _term(self, name: str, term: Term, value: str, is_text: bool) -> str:
         if term.equals == "":

@@ -11,7 +11,7 @@ import pandas as pd
 from blend.arrays import Floats
 from blend.data.dataset import Column, plain_text
 from blend.rules.export.steps import inputs_of
-from blend.rules.formulas import Formula, Gate, Margins, Sum, Term, Trees
+from blend.rules.formulas import Formula, Gate, Kernel, Margins, Sum, Term, Trees
 from blend.rules.rule import Rule
 
 Value: TypeAlias = float | str | None
@@ -47,6 +47,7 @@ def vectors_of(rule: Rule, *, rounds_alike: bool = True) -> list[Vector]:
             named += _around(space, *edge)
         score = space.scorer(formula)
         parts = np.array([part for _, part in named])
+        named += _beyond_fences(space, formula, parts[np.argsort(score(parts))[0]])
         # A gap shows most on a part that would otherwise pass.
         named += _with_gaps(space, parts[np.argsort(score(parts))[0]])
         parts = np.array([part for _, part in named])
@@ -151,7 +152,8 @@ def _only_arithmetic(formula: Formula) -> bool:
     """NumPy's pow and exp are its own, and on some processors it fuses a curve's arithmetic."""
     return not any(
         any(term.power is not None or term.knots for term in stage.terms)
-        or (not isinstance(stage, Margins | Gate) and stage.link != "none")
+        or (isinstance(stage, Sum | Trees) and stage.link != "none")
+        or (isinstance(stage, Sum | Kernel) and stage.guard is not None)
         for stage in _stages(formula)
     )
 
@@ -203,6 +205,16 @@ def _crossing(score: _Score, threshold: float, low: Floats, high: Floats) -> Flo
         first = int(np.argmax(score(line) >= threshold))
         low, high = line[max(first - 1, 0)], line[first]
     return high
+
+
+def _beyond_fences(space: _Space, formula: Formula, part: Floats) -> Iterator[tuple[str, Floats]]:
+    places = {each.column: place for place, each in enumerate(space.inputs)}
+    guards = (stage.guard for stage in _stages(formula) if isinstance(stage, Sum | Kernel))
+    for term in [term for guard in guards if guard for term in guard.terms][:_GAPS]:
+        gross = np.where(
+            np.arange(len(part)) == places[term.column], term.shift + 3 * term.scale, part
+        )
+        yield "a gross defect", gross
 
 
 def _with_gaps(space: _Space, part: Floats) -> Iterator[tuple[str, Floats]]:

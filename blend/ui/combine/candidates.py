@@ -47,6 +47,8 @@ def _grid(shown: OneScore, grid: Grid) -> None:
     figure = blends.heatmap(grid, shown.cell(grid))
     chart(figure, "heatmap", text("combine.heatmap"), controls.edits(clicked), grid)
     said = [sentences.best_cell(grid), text("combine.click")]
+    if (cell := shown.cell(grid)) is not None and cell != grid.best:
+        say(sentences.cell(grid, cell, "search.clicked"))
     if len(shown.study.data.models) > 2:
         said.append(text("combine.others_held"))
     if shown.dropped:

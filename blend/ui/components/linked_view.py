@@ -39,7 +39,9 @@ def show(
 
     listener = Listener.on("linked", (dial.key, dial.sign), heard)
     data = {
-        "view": study.cached("view", (dial.key, name), lambda: live.view(dial, name, behind or {})),
+        "view": study.cached(
+            "view", (dial.key, name), lambda: live.view(dial, name, behind or {}, banded=not judged)
+        ),
         "state": live.state(dial, line, listener.serial),
         "address": listener.address,
         "plotly": plotly_url(),

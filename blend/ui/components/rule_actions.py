@@ -16,15 +16,20 @@ from blend.ui.desk import desk
 _LISTED = 200
 
 
-def save(rule: Callable[[], Rule]) -> None:
-    deliveries.download(text("rule_action.save"), "rule.json", lambda: rule().to_json())
+def save(rule: Callable[[], Rule], of: str = "") -> None:
+    deliveries.download(text("rule_action.save"), "rule.json", lambda: rule().to_json(), of)
 
 
-def offer(draft: Draft) -> None:
-    save(draft.rule)
-    if controls.asks("bring", text("rule_action.bring"), icon=":material/verified:"):
-        own = desk()
-        own.asked.discard("bring")
+def offer(draft: Draft, of: str = "") -> None:
+    """`of` tells it from another rule on the same page."""
+    save(draft.rule, of)
+    bring(f"bring {of}", text("rule_action.bring"), lambda: draft)
+
+
+def bring(name: str, label: str, made: Callable[[], Draft]) -> None:
+    if controls.asks(name, label, icon=":material/verified:"):
+        own, draft = desk(), made()
+        own.asked.discard(name)
         own.page = own.going_to = "sign_off"
         own.edit(partial(approval.bringing, draft=draft))
         st.rerun()

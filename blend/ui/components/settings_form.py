@@ -10,7 +10,7 @@ from blend.text import text
 from blend.ui.components import controls
 from blend.ui.components.display import row
 
-_AIMS = (Aim(), Aim("partial-auc", 0.1), Aim("overkill", 0.02))
+_AIMS = (Aim("goal"), Aim(), Aim("partial-auc", 0.1), Aim("overkill", 0.02))
 
 
 def _sets(name: str) -> controls.Changed[Any]:
@@ -27,7 +27,7 @@ def _aim(aim: Aim) -> None:
     controls.select(
         "settings.aim", {a: text(f"aims.{a.kind}") for a in aims}, aim, changed, width=250
     )
-    if aim.kind != "auc":
+    if aim.kind not in ("goal", "auc"):
         controls.rate(
             f"aim_limit.{aim.kind}", aim.limit, lambda limit: changed(Aim(aim.kind, limit))
         )

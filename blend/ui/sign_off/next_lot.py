@@ -37,7 +37,7 @@ def verdicts(study: Study, rule: Rule, data: Dataset, name: str) -> None:
         "lead",
     )
     for finding in applied.findings:
-        if data.ng is None or finding.code != "shift":
+        if finding.code != "unguarded" and (data.ng is None or finding.code != "shift"):
             say(finding.text, "warning")
     table(tables.verdicts(applied), height=250)
     deliveries.download(

@@ -15,13 +15,14 @@ from blend.views import stage_figures, tables
 
 
 def _counts(_: Study, result: TwoStages) -> None:
-    sides = (
-        ("stages.alone_at", result.gate.threshold * result.sign, result.before),
-        ("stages.both_at", result.threshold, result.after),
+    sides = zip(
+        ("alone", "both"), result.thresholds_used(), (result.before, result.after), strict=True
     )
-    for column, (code, threshold, counts) in zip(st.columns(2), sides, strict=True):
+    for column, (name, used, counts) in zip(st.columns(2), sides, strict=True):
         with column:
-            say(text(code, threshold=threshold, accuracy=counts.accuracy), "quiet")
+            code = f"stages.{name}_at" if len(set(used)) == 1 else f"stages.{name}_by_fold"
+            listed = [f"{threshold:.6g}" for threshold in used]
+            say(text(code, threshold=used[0], each=listed, accuracy=counts.accuracy), "quiet")
             table(tables.matrix(counts))
             table(tables.classification(counts), 3)
 
