@@ -15,7 +15,7 @@ from scipy.special import ndtr, ndtri
 import blend
 
 LIMIT = 0.02
-MOST_PARTS = 3000
+MOST_PARTS = 1500
 """The NG parts after which a user who keeps collecting gives up."""
 
 

@@ -28,7 +28,11 @@ def count_pairs(rare: Floats, base: Floats, terms: Floats, which: Counts) -> Cou
     size = sample.shape[1]
     lowest, low, bulk, high, highest = sample.T[[0, size // 30, size // 3, -1 - size // 30, -1]]
     # Rounding must never put the marks out of order: the kernel does not check its indices.
-    low, high = (2 * low - bulk).clip(lowest, bulk), (3 * high - 2 * bulk).clip(bulk, highest)
+    low, spread = (2 * low - bulk).clip(lowest, bulk), high - bulk
+    with np.errstate(over="ignore"):
+        # The more skewed the scores, the further their tail reaches.
+        reach = 2 * spread * np.maximum(spread / np.maximum(bulk - low, spread / 1e6 + 1e-300), 1)
+        high = (high + reach).clip(bulk, highest)
     marks = np.column_stack([low, bulk, high])
     counts: Counts = _count(rare, base, terms, which, marks)
     return counts

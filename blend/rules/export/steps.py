@@ -146,9 +146,8 @@ class Steps(ABC):
 
     def _kernel(self, prefix: str, terms: list[str], kernel: Kernel) -> str:
         def weighted(name: str, weights: Sequence[float]) -> str:
-            pairs = zip(terms, weights, strict=True)
-            products = [f"{term} * {self.number(weight)}" for term, weight in pairs if weight]
-            return self.let(name, self.add_up(name, products or [f"{terms[0]} * {self.number(0)}"]))
+            products = [f"{t} * {self.number(w)}" for t, w in zip(terms, weights, strict=True)]
+            return self.let(name, self.add_up(name, products))
 
         places = [weighted(f"{prefix}axis{n}", weights) for n, weights in enumerate(kernel.axes)]
         plane = weighted(f"{prefix}plane", kernel.slopes)
