@@ -12,8 +12,8 @@ if __name__ == "__main__":
         sys.exit(f"There is no benchmark {min(unknown)}. The benchmarks are {', '.join(NAMES)}.")
     # As the `blend` command sets it.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # scikit-learn's threads would otherwise spin against each other in the worker processes.
-    os.environ.setdefault("OMP_WAIT_POLICY", "passive")
+    # On these sizes, scikit-learn's boosting is fastest on one thread.
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
     for name in sys.argv[1:] or NAMES:
         for title, table in import_module(f"benchmarks.{name}").main():
             print(
