@@ -18,6 +18,7 @@ if TYPE_CHECKING:
         load,
         load_for,
         open_rule,
+        repeatability,
         report,
         search,
         stages,
@@ -32,8 +33,8 @@ if TYPE_CHECKING:
 __all__ = [
     "Aim", "Axis", "InputError", "Line", "Settings", "SimulatedModel", "Simulation", "Stages",
     "Study", "__version__", "apply", "catches", "compare", "evaluate", "example", "export",
-    "findings", "fit", "load", "load_for", "open_rule", "report", "search", "simulate", "stages",
-    "verify", "without",
+    "findings", "fit", "load", "load_for", "open_rule", "repeatability", "report", "search",
+    "simulate", "stages", "verify", "without",
 ]  # fmt: skip
 
 _HOMES = ("data.simulate", "data.examples", "api", "study.choices")

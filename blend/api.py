@@ -5,6 +5,7 @@ study. Given a study, it takes from there what it is not told. `study=` names a 
 to record the work, as `--study` does.
 """
 
+from collections.abc import Mapping
 from typing import Any, TypeVar, Unpack
 
 from blend.analysis.comparison_rows import Comparison
@@ -15,6 +16,7 @@ from blend.analysis.stages import TwoStages
 from blend.data.dataset import Dataset, Finding
 from blend.signoff.applying import Applied
 from blend.signoff.making import MadeRule
+from blend.signoff.repeatability import Repeatability
 from blend.signoff.verify import Verification
 from blend.study import sources, work
 from blend.study.asking import Goals, Limits, known
@@ -168,15 +170,22 @@ def apply(rule: RuleLike, data: Data, *, study: Record = None) -> Applied:
 
 
 def _verified(
-    rule: RuleLike, data: Data, limits: Limits, record: Record, *, own: bool
-) -> tuple[Verification, sources.Lot]:
+    rule: RuleLike,
+    data: Data,
+    limits: Limits,
+    record: Record,
+    fields: Mapping[str, str],
+    *,
+    own: bool,
+) -> tuple[Verification, sources.Lot, dict[str, str]]:
     rule = open_rule(rule)
     known(limits, Limits.__annotations__)
     lot = sources.lot_for(rule, data, record)
     study, result = work.verify(rule, rule.method, lot, limits, own=own)
+    study, said = work.with_fields(study, fields)
     if study is not None and record is not None:
         study.save(record)
-    return result, lot
+    return result, lot, said
 
 
 def verify(
@@ -186,7 +195,22 @@ def verify(
 
     With `study`, the parts join the rule's ledger there, and all that it holds is judged.
     """
-    return _verified(rule, data, limits, study, own=False)[0]
+    return _verified(rule, data, limits, study, {}, own=False)[0]
+
+
+def repeatability(
+    rule: RuleLike, data: Data, *, study: Record = None, **options: Any
+) -> Repeatability:
+    """How often the runs of one part agree, with each other and with the truth.
+
+    The options are those of `load`, such as `part` and `station`.
+    """
+    rule = open_rule(rule)
+    lot = sources.lot_for(rule, data, study, **sources.as_runs(rule, data, options))
+    recorded, result = work.repeatability(rule, rule.method, lot)
+    if recorded is not None and study is not None:
+        recorded.save(study)
+    return result
 
 
 def export(rule: RuleLike, target: str) -> bytes:
@@ -202,11 +226,15 @@ def report(
     *,
     line: Line | None = None,
     command: str | None = None,
+    fields: Mapping[str, str] | None = None,
     study: Record = None,
     **limits: Unpack[Limits],
 ) -> str:
-    """The sign-off report, as one self-contained HTML page."""
+    """The sign-off report, as one self-contained HTML page.
+
+    `fields` may give its product, station, model_version, document and comments.
+    """
     from blend.views.report import report as page
 
-    result, lot = _verified(rule, data, limits, study, own=True)
-    return page(result, line or lot.line, command)
+    result, lot, said = _verified(rule, data, limits, study, fields or {}, own=True)
+    return page(result, line or lot.line, command, said)

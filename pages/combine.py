@@ -10,7 +10,14 @@ from blend.study.choices import METHODS
 from blend.text import text
 from blend.ui import navigation
 from blend.ui.combine import candidates
-from blend.ui.components import controls, goal_box, header, rule_actions, settings_form
+from blend.ui.components import (
+    controls,
+    goal_box,
+    header,
+    rule_actions,
+    settings_form,
+    variant_view,
+)
 from blend.ui.components.browser import chart
 from blend.ui.components.display import row, say, watched
 from blend.views import blends, formula_text, sentences
@@ -36,6 +43,9 @@ figures = st.container(key="held_out")
 
 shown = watched(partial(combination.shown, study))
 draft, searched = shown.draft, shown.search.candidates is not None
+if isinstance(shown, combination.OneScore):
+    with top:
+        variant_view.toggle(study, moving=True)
 if shown.edit is not None:
     with top:
         controls.button(
@@ -47,13 +57,18 @@ pictures = st.columns([5, 5, 3.2] if shaped and searched else 2)
 written = st.container(gap="xsmall")
 with pictures[0]:
     candidates.picture(shown)
-candidates.thresholds(shown)
+whole, draft = draft, candidates.thresholds(shown)
 with pictures[1 if searched else 0]:
     scatter = blends.scatter(
-        data, combination.pair(study), draft.formula, draft.threshold, draft.scores, shown.visit
+        data,
+        combination.pair(study),
+        whole.formula,
+        candidates.boundary(shown),
+        whole.scores,
+        shown.visit,
     )
     chart(scatter, "scatter", text("combine.scatter"))
-terms = blends.terms(draft.formula, data) if shaped or not searched else None
+terms = blends.terms(whole.formula, data) if shaped or not searched else None
 if terms is not None:
     with pictures[-1]:
         chart(terms, "terms", text("combine.terms"))

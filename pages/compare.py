@@ -9,7 +9,7 @@ from blend.study.choices import METHODS
 from blend.text import text
 from blend.ui import navigation
 from blend.ui.compare import advice, why_it_helps
-from blend.ui.components import controls, goal_box, header, settings_form, test_file
+from blend.ui.components import controls, goal_box, header, settings_form, test_file, variant_view
 from blend.ui.components.display import row, watched
 
 study = navigation.start()
@@ -21,6 +21,7 @@ header.need_labels(study, "line")
 
 with row():
     goal_box.show(study)
+    variant_view.toggle(study)
     with st.popover(text("compare.settings")):
         test_file.uploader()
         settings_form.show(study, {name for method in METHODS.values() for name in method.options})

@@ -8,7 +8,7 @@ from blend.data.dataset import Dataset
 from blend.study import approval, signing
 from blend.text import text
 from blend.ui import navigation
-from blend.ui.components import controls, header, linked_view, rule_actions
+from blend.ui.components import controls, header, linked_view, rule_actions, variant_view
 from blend.ui.components.display import row, say, watched
 from blend.ui.desk import desk
 from blend.ui.sign_off import evidence_tabs, inputs_row, next_lot, verdict_box
@@ -46,10 +46,12 @@ with st.container(gap="xsmall"):
     say(formula_text.rule(rule), "formula")
 with row():
     if result is not None:
-        verdict_box.report_button(text("sign.report"), "report.html", study, result)
+        verdict_box.report_button(study, result)
     rule_actions.save(lambda: rule)
     with st.popover(text("sign.add_lot"), icon=":material/add:"):
         next_lot.uploader(rule, "sign.lot_upload")
+    if proving:
+        variant_view.toggle(study)
     if signed.moved:
         back = controls.does(signed.without_move)
         controls.button("back", text("sign.back"), back, icon=":material/undo:")
@@ -68,7 +70,9 @@ with st.container():
         next_lot.verdicts(study, rule, signed.parts, "verdicts")
 
 on_parts = ["line", "breakdown", "mistakes"] if result else []
-collecting = study.lots or any(claim.more_needed for claim in signed.verdict.asking)
+repeated = result and result.repeatability
+on_parts += ["repeats"] if repeated else []
+collecting = study.lots or signed.verdict.asks_for_parts
 tab, tabs = controls.tabs("sign_tab", [*on_parts, "lot", "export"], "lot" if collecting else "")
 with tabs[tab]:
     if tab == "export":
@@ -79,5 +83,7 @@ with tabs[tab]:
         evidence_tabs.on_the_line(signed, result)
     elif tab == "breakdown":
         evidence_tabs.breakdown(result)
+    elif tab == "repeats" and repeated:
+        evidence_tabs.repeatability(signed, repeated)
     else:
         rule_actions.mistakes(signed.judged(result))

@@ -1,11 +1,13 @@
 """One model: where should its threshold go?"""
 
+from functools import partial
+
 import streamlit as st
 
 from blend.study import one_model
 from blend.text import text
 from blend.ui import navigation
-from blend.ui.components import controls, goal_box, header, linked_view, rule_actions
+from blend.ui.components import controls, goal_box, header, linked_view, rule_actions, variant_view
 from blend.ui.components.display import row, say
 from blend.ui.threshold import all_models
 from blend.views import sentences
@@ -22,13 +24,22 @@ with row():
     controls.select("control.model", data.models, model, controls.chooses("model"), 26, width=240)
     goal_box.show(study)
     draft = one_model.draft(study)
-    if draft.by_hand:
+    variant_view.toggle(study, moving=True)
+    if draft.by_hand and not study.by_variant:
         back = controls.does(lambda now: one_model.with_threshold(now, model, None))
         controls.button("back", text("control.back_to_goal"), back, icon=":material/undo:")
 
 curve = one_model.curves(study)[model]
-linked_view.show(
-    study, draft.dial(curve), model, lambda now, own: one_model.with_threshold(now, model, own[0])
+draft = variant_view.show(
+    draft,
+    model,
+    partial(
+        linked_view.show,
+        study,
+        draft.dial(curve),
+        model,
+        lambda now, own: one_model.with_threshold(now, model, own[0]),
+    ),
 )
 linked_view.limit_caveat(draft)
 with row("center"):

@@ -21,7 +21,10 @@ def test_evaluate_and_search_give_example_b(run, shared):
         [2.0, 1.8],
         900,
     )
-    assert "0.9872 at (0.5, 0.6); 51 cells tie" in run("search --example b --method linear")[1]
+    assert (
+        "at (0.5, 0.6), with 51 cells tied. AUC: 0.9872"
+        in run("search --example b --method linear")[1]
+    )
     assert "0.9816" in run("evaluate --example a")[1]
 
 
@@ -82,7 +85,7 @@ def test_apply_takes_unlabelled_parts_and_names_a_missing_column(run, tmp_path):
         ("evaluate nowhere.csv", "nowhere.csv"),
         ("evaluate", "at least one file"),
         ("evaluate lot1.csv --max-escape 2", "fraction from 0 to 1"),
-        ("evaluate lot1.csv --max-escape 2%", "invalid float value"),
+        ("evaluate lot1.csv --max-escape 2%", "takes a fraction"),
         ("evaluate lot1.csv --threshold nan", "finite number"),
         ("evaluate lot1.csv --threshold 1 --goal f1", "cannot follow both"),
         ("evaluate lot1.csv --goal cost", "--defect-rate"),

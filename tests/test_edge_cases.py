@@ -11,7 +11,8 @@ from sklearn.metrics import roc_auc_score
 import blend
 from blend.analysis.holdout import HeldOut, placements
 from blend.data.folds import deal
-from blend.rules.formulas import Sum, Term
+from blend.rules.formulas import Sum
+from blend.rules.terms import Term
 
 
 def only(data, **goal):

@@ -14,7 +14,8 @@ from test_export_vectors import AWKWARD, RULES, forest, large_rule, product, rul
 from blend.errors import InputError
 from blend.rules.export import TARGETS, export
 from blend.rules.export.steps import inputs_of
-from blend.rules.formulas import Margins, Sum, Term, Tree, Trees
+from blend.rules.formulas import Margins, Sum, Tree, Trees
+from blend.rules.terms import Term
 
 # ruff: noqa: F811 (a fixture is imported, then named as an argument)
 

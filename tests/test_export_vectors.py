@@ -8,9 +8,10 @@ import pytest
 
 from blend.rules.export.steps import inputs_of
 from blend.rules.export.vectors import vectors_of
-from blend.rules.formulas import STAGE_ONE, Gate, Guard, Kernel, Margins, Sum, Term, Tree, Trees
+from blend.rules.formulas import ByVariant, Gate, Kernel, Margins, Sum, Tree, Trees, Variant
 from blend.rules.record import Origin
 from blend.rules.rule import Rule
+from blend.rules.terms import STAGE_ONE, Guard, Term
 
 AWKWARD = [
     *['say "x"', "it's", "back\\", "two\nlines", "*/ int x; /*", "what??/", "class", "score"],
@@ -88,6 +89,14 @@ KERNEL = Kernel(
     guard=GUARD,
 )
 RULES = {
+    "variants": rule_of(
+        ByVariant(
+            Sum((Term("a", scale=-1.0),)),
+            "product",
+            (Variant("Cover 2", -0.3, 0.25), Variant("3", 0.1, 2.0), Variant("筐体", -1.0)),
+        ),
+        0.0,
+    ),
     "kernel": rule_of(KERNEL, 0.4, 0.1),
     "guarded gate": rule_of(
         Gate(KERNEL, -0.1, Sum((Term("d", -1.0), Term(STAGE_ONE)), link="logistic", guard=GUARD)),

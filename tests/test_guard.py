@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from made import dataset
 from msgspec import structs
 from test_contract import contrast, never_lets_go
 
@@ -52,3 +53,19 @@ def test_a_stored_rule_without_the_guard_says_so_everywhere(run, tmp_path):
     ):
         assert "has no guard" in run(words)[2]
     assert "has no guard" in blend.report(path, blend.example("b"))
+
+
+@pytest.mark.parametrize("method", ["logistic", "smooth"])
+@pytest.mark.parametrize("kind", ["probability", "stray"])
+def test_the_fence_can_be_reached_and_no_stray_part_carries_it_away(kind, method):
+    rng = np.random.default_rng(0)
+    ng, common = np.arange(700) < 100, rng.normal(size=700)
+    a, b = common + 1.2 * ng + rng.normal(0, 0.2, 700), common + rng.normal(0, 0.2, 700)
+    gross = 12.0
+    if kind == "probability":
+        a, b, gross = 1 / (1 + np.exp(-a)), 1 / (1 + np.exp(-b)), 1.0
+    else:
+        b[-1] = 40
+    data = dataset(ng, a=a, b=b)
+    rule = blend.fit(data, method).rule
+    assert set(rule.verdicts(rule.formula.score({"a": a, "b": np.full(700, gross)}))) == {"NG"}

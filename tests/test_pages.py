@@ -102,7 +102,7 @@ OTHERWISE = {
         for case in ("only OK", "only NG")
         for tab in ("models", "precision")
     },
-    ("lots", "breakdown"): "<by_overkill>",
+    ("lots", "breakdown"): "<by_lot_overkill>",
     ("only NG", "line"): "Defect rate",
     **{("features only", tab): "Save the rule" for tab in ("catches", "without")},
 }
@@ -154,4 +154,4 @@ def test_each_page_and_tab_shows_its_content(opened, case, page):
 def test_a_page_that_lacks_something_offers_an_example(opened):
     app = opened(blend.example("a"), "combine")
     next(button for button in app.button if "Try the example" in button.label).click().run()
-    assert "0.9872 at (0.5, 0.6); 51 cells tie" in on_screen(app)
+    assert "at (0.5, 0.6), with 51 cells tied. AUC: 0.9872" in on_screen(app)

@@ -27,8 +27,8 @@ def test_two_stages_list_true_scores_and_the_thresholds_that_made_the_counts(dus
     own = dict(zip(dust.ids, next(iter(dust.scores.values())), strict=True))
     listed = found.overturned_parts(rightly=True)
     assert len(listed) and listed["stage one"].tolist() == [own[part] for part in listed["part"]]
-    assert (listed["stage one"] >= listed["stage one from"]).all()
-    assert (listed["stage two"] < listed["stage two from"]).all()
+    assert (listed["stage one"] >= listed["stage one threshold"]).all()
+    assert (listed["stage two"] < listed["stage two threshold"]).all()
 
     scores, alarms = np.array(list(own.values())), Confusion()
     for fold, threshold in zip(found.trained.folds, found.thresholds_used()[0], strict=True):

@@ -303,20 +303,20 @@ def test_what_only_pages_did_is_a_command_and_a_function(run):
 
 
 def test_a_new_role_is_one_row(run, tmp_path, request):
-    station = roles.Role("station", "station", (words.Names(frozenset({"cell"})),))
-    roles.ROLES.append(station)
-    request.addfinalizer(lambda: roles.ROLES.remove(station))
+    fixture = roles.Role("fixture", "fixture", (words.Names(frozenset({"cell"})),))
+    roles.ROLES.append(fixture)
+    request.addfinalizer(lambda: roles.ROLES.remove(fixture))
     table = (
         line(0, 400, 300)
         .table()
         .assign(cell=["east", "west"] * 350, bay=["a", "b", "c", "d"] * 175)
     )
     saved(tmp_path, "a.csv", table)
-    assert blend.load("a.csv").table()["station"].tolist() == table["cell"].tolist()
-    assert adding(START, source("a.csv", table)).main.form.roles["station"] == "cell"
+    assert blend.load("a.csv").table()["fixture"].tolist() == table["cell"].tolist()
+    assert adding(START, source("a.csv", table)).main.form.roles["fixture"] == "cell"
 
-    assert run("fit a.csv --station bay --method sum --out rule.json --study s.study")[0] == 0
-    assert list(blend.load("s.study").roles["station"][:2]) == ["a", "b"]
+    assert run("fit a.csv --fixture bay --method sum --out rule.json --study s.study")[0] == 0
+    assert list(blend.load("s.study").roles["fixture"][:2]) == ["a", "b"]
     rates = blend.verify("rule.json", "a.csv").table()
-    assert set(rates.loc[rates["by"] == "station", "name"]) == set("abcd")
-    assert "station" in one_model.draft(blend.Study.open("s.study")).judged.mistakes(escapes=True)
+    assert set(rates.loc[rates["by"] == "fixture", "name"]) == set("abcd")
+    assert "fixture" in one_model.draft(blend.Study.open("s.study")).judged.mistakes(escapes=True)

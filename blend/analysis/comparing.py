@@ -27,11 +27,11 @@ AUTO = "auto"
 
 
 def matching(data: Dataset, test: Dataset) -> Dataset:
-    if missing := [name for name in data.columns if name not in test.columns]:
+    if missing := [name for name in data.inputs if name not in test.columns]:
         raise InputError("compare.test_lacks", missing=missing[0])
     if test.labels.all() or not test.labels.any():
         raise InputError("compare.test_one_class")
-    columns = list(data.columns)
+    columns = list(data.inputs)
     if (again := recognising.met(origin.describe(data, columns), test, columns)[0]).any():
         raise InputError("compare.test_seen", n=int(again.sum()))
     return test
@@ -84,15 +84,15 @@ class Contest:
 
     def _whole(self, entry: Entry, *, on_all: bool) -> Whole:
         if self._test is not None:
-            return Whole(self._trial(entry).fits[0], self.data)
+            return Whole(self._trial(entry).fits[0], self.data, self.settings)
         parts = self.data if on_all else self._sample
         if (key := (entry, parts is self.data)) not in self._wholes:
-            self._wholes[key] = Whole(entry.fit(parts), parts)
+            self._wholes[key] = Whole(entry.fit(parts), parts, self.settings)
         return self._wholes[key]
 
     def _decisions(self, entry: Entry, goal: Goal) -> list[Confusion]:
         if (entry, goal) not in self._decided:
-            self._decided[entry, goal] = self._trial(entry).decisions(goal)
+            self._decided[entry, goal] = self._trial(entry).decisions(goal, self.settings)
         return self._decided[entry, goal]
 
     def _standing(self, goal: Goal, progress: Progress = quiet) -> choice.Standing:

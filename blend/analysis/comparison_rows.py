@@ -10,6 +10,7 @@ import pandas as pd
 from blend.analysis.holdout import HeldOut, Split
 from blend.analysis.result import Result
 from blend.data.dataset import Dataset
+from blend.methods import by_variant
 from blend.methods.settings import Settings
 from blend.methods.solution import CrossFitted, Solution
 from blend.roc.confusion import Confusion
@@ -25,6 +26,7 @@ class Whole:
 
     fit: Solution
     parts: Dataset
+    settings: Settings
     _cuts: dict[Goal, tuple[Formula, float]] = field(default_factory=dict)
 
     @cached_property
@@ -35,7 +37,7 @@ class Whole:
 
     def cut(self, goal: Goal) -> tuple[Formula, float]:
         if goal not in self._cuts:
-            self._cuts[goal] = self.fit.cut(self.parts, goal)
+            self._cuts[goal] = by_variant.cut(self.fit, self.parts, goal, self.settings)
         return self._cuts[goal]
 
 

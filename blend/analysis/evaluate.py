@@ -1,7 +1,7 @@
 """Each model by itself, and each pair against each other."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from itertools import combinations
 from typing import Any
@@ -13,6 +13,7 @@ from blend.analysis.result import Result
 from blend.arrays import Floats
 from blend.data.dataset import Dataset
 from blend.errors import InputError
+from blend.methods.by_variant import Gain, table_for
 from blend.methods.scale import as_is
 from blend.methods.settings import MAX_MODELS
 from blend.roc import binomial
@@ -21,7 +22,7 @@ from blend.roc.curve import Curve
 from blend.roc.delong import Interval, PairedTest, Placements, auc_interval, paired_test
 from blend.roc.goals import Goal
 from blend.roc.resampling import in_own_units, threshold_range
-from blend.rules.formulas import Sum
+from blend.rules.formulas import ByVariant, Formula, Sum, own_scores
 from blend.workers import each
 
 PARTIAL_LIMIT = 0.1
@@ -39,6 +40,9 @@ class ModelResult:
     shown: bool | None = None
     """For a limit with a confidence, whether the parts prove it."""
     sign: float = 1.0
+    by_variant: ByVariant | None = None
+    gain: Gain | None = None
+    """What those thresholds gain, held out."""
 
     @cached_property
     def threshold_range(self) -> tuple[float, float] | None:
@@ -53,6 +57,13 @@ class ModelResult:
         cut, shown = proven or (cut, None)
         interval = auc_interval(curve)
         return cls(name, goal, curve, interval, sign * cut + 0.0, curve.counts(cut), shown, sign)
+
+    def _of_variants(self) -> dict[str, Any]:
+        if self.by_variant is None:
+            return {}
+        held_out = self.gain and {"one": asdict(self.gain.one), "each": asdict(self.gain.each)}
+        own = {name: self.sign * value + 0.0 for name, value in self.by_variant.at(0).items()}
+        return {"variant_thresholds": own, "variants_held_out": held_out}
 
     def summary(self) -> dict[str, Any]:
         counts, effects = self.counts, self.curve.effects
@@ -70,6 +81,7 @@ class ModelResult:
             "goal": self.goal.name,
             "goal_shown": self.shown,
             "threshold": self.threshold,
+            **self._of_variants(),
             "threshold_range": self.threshold_range,
             **asdict(counts),
             **{rate: getattr(counts, rate) for rate in rates},
@@ -145,11 +157,19 @@ def paired_tests(data: Dataset) -> Pairs:
     return dict(zip(pairs, tests, strict=True))
 
 
+def _with_variants(result: ModelResult, data: Dataset, goal: Goal) -> ModelResult:
+    formula = alone(data, result.name)
+    table = table_for(formula, data.oriented(result.name), data, goal)
+    return replace(result, by_variant=table, gain=Gain.of(formula, data, goal))
+
+
 def evaluate(
     data: Dataset,
     goal: Goal,
     by_hand: Mapping[str, float],
     proven: Mapping[str, tuple[float, bool]],
+    *,
+    each_variant: bool = False,
 ) -> Evaluation:
     """`by_hand` has the thresholds that take the goal's place, in the models' own units.
 
@@ -160,6 +180,8 @@ def evaluate(
         ModelResult.of(data, name, curve, goals.get(name, goal), proven.get(name))
         for name, curve in curves(data).items()
     )
+    if each_variant and goal.kind != "threshold":
+        models = tuple(_with_variants(model, data, goal) for model in models)
     followed = goal if any(model.goal == goal for model in models) else models[0].goal
     return Evaluation(data, followed, models, paired_tests(data))
 
@@ -171,9 +193,9 @@ def mistakes(
     *,
     escapes: bool,
     most: int | None = None,
-    sign: float = 1,
+    formula: Formula | None = None,
 ) -> pd.DataFrame:
-    """The escaped or the overkilled parts, worst first. `sign` gives the scores their own units."""
+    """The escaped or the overkilled parts, worst first. `formula` gives scores their own units."""
     flagged = ~(scores < threshold)
     rows = np.flatnonzero(data.labels & ~flagged if escapes else flagged & ~data.labels)
     badness = scores[rows] if escapes else -scores[rows]
@@ -181,5 +203,6 @@ def mistakes(
         worst = np.sort(np.argpartition(badness, most)[:most])
         rows, badness = rows[worst], badness[worst]
     rows = rows[np.argsort(badness, kind="stable")]
-    lead = {"part": data.ids.take(rows), "score": sign * scores[rows] + 0.0}
+    own = scores[rows] if formula is None else own_scores(formula, data.take(rows).columns)
+    lead = {"part": data.ids.take(rows), "score": own}
     return data.listed(rows, lead, ok_only=not escapes)

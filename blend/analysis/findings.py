@@ -11,11 +11,19 @@ import pyarrow as pa
 from blend.arrays import Floats, Mask
 from blend.data import words
 from blend.data.dataset import Column, Dataset, Finding
+from blend.data.roles import VARIANT
+from blend.methods.by_variant import MOST_VARIANTS, Gain, wanted
+from blend.methods.scale import as_is
+from blend.methods.settings import Settings
+from blend.reading.wide_repeats import look_like_repeats
 from blend.roc.curve import Curve
+from blend.roc.goals import Goal
+from blend.rules.formulas import Sum
 from blend.text import Message
 
 FEW_NG = 30
 _GLANCE = 500
+_ENOUGH_PARTS = 50_000
 
 
 def findings(data: Dataset) -> tuple[Finding, ...]:
@@ -28,7 +36,7 @@ def findings(data: Dataset) -> tuple[Finding, ...]:
         else:
             varied.append(model)
             found += [*_reversed(data, model), *_clipped(model, scores)]
-    found += _twins(data, varied)
+    found += [*_twins(data, varied), *_variants(data, varied), *_side_by_side(data)]
     for column in giveaways(data):
         said = Message("finding.giveaway", column=column)
         found.append(Finding("giveaway", said, column))
@@ -79,6 +87,26 @@ def _repeats(data: Dataset) -> Iterator[Finding]:
                 Message("finding.conflicting_labels", n=len(both), names=names[both[:3]]),
                 data.id_name,
             )
+
+
+def _variants(data: Dataset, models: list[str]) -> Iterator[Finding]:
+    """For the best model, at the best balance."""
+    if data.variant is None or not (models and data.n_ok and data.n_ng):
+        return
+    if wanted(data, Settings()) or not 1 < len(data.variant.categories) <= MOST_VARIANTS:
+        return
+    parts = data.take(np.arange(0, len(data), len(data) // _ENOUGH_PARTS + 1))
+    model = max(models, key=lambda name: Curve.of(parts.oriented(name), parts.labels).auc or 0)
+    if (gain := Gain.of(Sum((as_is(parts, model),)), parts, Goal())) is not None and gain.pays:
+        said = Message(
+            "finding.variants", column=data.heading(VARIANT), model=model, **gain.figures
+        )
+        yield Finding("variants", said, model)
+
+
+def _side_by_side(data: Dataset) -> Iterator[Finding]:
+    if columns := look_like_repeats(data.models):
+        yield Finding("side_by_side", Message("finding.side_by_side", columns=columns))
 
 
 def _reversed(data: Dataset, model: str) -> Iterator[Finding]:
@@ -141,7 +169,7 @@ def giveaways(data: Dataset) -> list[str]:
     ng = data.ng
     found = set()
     only_on: dict[bool, dict[str, Mask]] = {True: {}, False: {}}
-    for name, values in data.columns.items():
+    for name, values in data.inputs.items():
         # A model may well separate the classes, or raise no false alarm. That is its job.
         is_model = name in data.scores
         if not is_model and _separates(values, ng):
@@ -157,7 +185,7 @@ def giveaways(data: Dataset) -> list[str]:
         size = data.n_ng if side else data.n_ok
         for name, flag in flags.items():
             count = int(np.count_nonzero(flag))
-            by_chance = (size / len(data)) ** count * len(data.columns)
+            by_chance = (size / len(data)) ** count * len(data.inputs)
             if count >= 0.05 * size and by_chance < 1e-4:
                 found.add(name)
         # One column for each kind of fault: a rare kind proves nothing alone, but together the
@@ -166,7 +194,7 @@ def giveaways(data: Dataset) -> list[str]:
             marks = sum(flags.values(), np.zeros(len(data), np.int32))
             if np.count_nonzero(marks == 1) >= 0.95 * size:
                 found.update(flags)
-    return [name for name in data.columns if name in found]
+    return [name for name in data.inputs if name in found]
 
 
 def _flags(values: Column) -> Iterator[Mask]:

@@ -11,6 +11,7 @@ from blend.arrays import Counts, Floats, Mask
 from blend.data.dataset import Dataset
 from blend.data.folds import by_lottery, deal, most_folds
 from blend.errors import InputError
+from blend.methods import by_variant
 from blend.methods.registry import Method
 from blend.methods.settings import Settings
 from blend.methods.solution import Solution
@@ -185,12 +186,12 @@ class Trial:
         fits, curves, folds = zip(*found, strict=True)
         return cls(splits, fits, curves, HeldOut(folds, splits[-1].repeat + 1))
 
-    def decisions(self, goal: Goal) -> list[Confusion]:
+    def decisions(self, goal: Goal, settings: Settings) -> list[Confusion]:
         """In each split, the held-out counts under the rule that its training parts give."""
 
         def decide(number: int) -> Confusion:
             fit, split = self.fits[number], self.splits[number]
-            formula, threshold = fit.cut(split.train, goal)
+            formula, threshold = by_variant.cut(fit, split.train, goal, settings, split.test)
             if formula == fit.formula:
                 return self.curves[number].counts(threshold)
             return Confusion.of(

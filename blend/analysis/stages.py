@@ -20,7 +20,8 @@ from blend.methods.solution import Solution, Staged
 from blend.roc.confusion import Confusion
 from blend.roc.curve import Curve
 from blend.roc.goals import Goal
-from blend.rules.formulas import LARGEST, STAGE_ONE, Gate, Trees, direction, ranking
+from blend.rules.formulas import Gate, Trees, direction, ranking
+from blend.rules.terms import LARGEST, STAGE_ONE
 from blend.text import Message
 from blend.workers import Progress, each, quiet, within
 
@@ -187,8 +188,9 @@ class TwoStages(Result):
 
     @property
     def single_is_better(self) -> bool:
+        """Clearly better than two stages, and better than stage one alone, which is simpler."""
         saved, p = self.against(SINGLE)
-        return saved < 0 and p < CHANCE
+        return saved < min(self.against(ALONE)[0], 0) and p < CHANCE
 
     def thresholds_used(self) -> list[list[float]]:
         """Of each stage, fold by fold. Stage one's are in its own units."""
@@ -211,8 +213,8 @@ class TwoStages(Result):
     def overturned_parts(self, *, rightly: bool) -> pd.DataFrame:
         rows, (first, second, _) = self.overturned(rightly=rightly), self.trained.scores
         scores = {"stage one": first[rows] * self.sign + 0.0, "stage two": second[rows]}
-        scores["stage one from"] = self.cuts[0][rows] * self.sign + 0.0
-        scores["stage two from"] = self.cuts[1][rows]
+        scores["stage one threshold"] = self.cuts[0][rows] * self.sign + 0.0
+        scores["stage two threshold"] = self.cuts[1][rows]
         parts = self.trained.held_out
         return parts.listed(rows, {"part": parts.ids.take(rows), **scores}, ok_only=rightly)
 

@@ -22,6 +22,23 @@ class _Once(Action):
         setattr(given, self.dest, value)
 
 
+class _EscapeLimit(_Once):
+    def __call__(
+        self, parser: ArgumentParser, given: Namespace, value: Any, option: str | None = None
+    ) -> None:
+        name, sign, number = value.rpartition("=")
+        try:
+            rate = float(number)
+        except ValueError:
+            parser.error(f"{option} takes a fraction such as 0.02, or TYPE=0.02, not {value!r}")
+        if not sign:
+            super().__call__(parser, given, rate, option)
+            return
+        given.max_escape_by_type = limits = given.max_escape_by_type or {}
+        if not name.strip() or limits.setdefault(name.strip(), rate) != rate:
+            parser.error(f"{option} takes one limit for each named type, and was given {value!r}")
+
+
 class _Parser(ArgumentParser):
     def __init__(self, **settings: Any) -> None:
         super().__init__(**settings)
@@ -42,7 +59,7 @@ def _axis(text: str) -> tuple[float, float, int]:
 def _condition(text: str) -> tuple[str, str]:
     column, sign, value = text.partition("=")
     if not sign:
-        raise ArgumentTypeError(f"write COLUMN=VALUE, not {text!r}")
+        raise ArgumentTypeError(f"write NAME=VALUE, not {text!r}")
     return column, value
 
 
@@ -112,7 +129,14 @@ def _data(command: ArgumentParser) -> None:
 
 def _limits(command: ArgumentParser, *, goals: bool = True, line: bool = True) -> None:
     add = command.add_argument_group("goals and limits; rates are fractions").add_argument
-    add("--max-escape", type=float, metavar="R")
+    add(
+        "--max-escape",
+        action=_EscapeLimit,
+        metavar="[TYPE=]R",
+        help="of all NG parts; or, repeatable, of one defect type or severity, where 0 means none"
+        " in the sample",
+    )
+    command.set_defaults(max_escape_by_type=None)
     add("--max-overkill", type=float, metavar="R")
     add("--confidence", type=float, metavar="C", help="0.95 unless given, where there is a verdict")
     if goals:
@@ -167,6 +191,11 @@ def _settings(command: ArgumentParser) -> None:
     add("--stage-one-threshold", type=float, metavar="T", help="in place of the recall target")
     add("--stage-two", choices=_LEARNERS, help="boosting unless given")
     add("--stage-two-input", action="append", metavar="COL", help="repeatable; all unless given")
+    add(
+        "--thresholds",
+        choices=("one", "each"),
+        help="for all variants, or for each; each if --variant is given",
+    )
     add("--classic", action="store_true", default=None, help="two stages by the classic recipe")
 
 
@@ -239,5 +268,17 @@ def parser() -> ArgumentParser:
     )
     export = command("export", "write a rule as code or a workbook", rule=True, out="FILE")
     export.add_argument("--to", required=True, choices=("python", "c", "csharp", "excel"))
-    _limits(command("report", "write the sign-off report", rule=True, out="HTML"), goals=False)
+    command("repeatability", "count how often a part's runs agree", rule=True).add_argument(
+        "--out", metavar="RULE", help="write the rule with a review band that holds the flips"
+    )
+    report = command("report", "write the sign-off report", rule=True, out="HTML")
+    report.add_argument(
+        "--field",
+        metavar="NAME=TEXT",
+        type=_condition,
+        action="append",
+        default=[],
+        help="product, station, model_version, document or comments; repeatable",
+    )
+    _limits(report, goals=False)
     return top

@@ -36,7 +36,7 @@ def _progress() -> Progress:
 
 def _print(given: Namespace, summary: Callable[[], dict[str, Any]], lines: Iterable[str]) -> int:
     # Where the file itself goes to standard output, nothing else may.
-    taken = "out" in given and is_standard_output(given.out)
+    taken = getattr(given, "out", None) and is_standard_output(given.out)
     (tell if taken else print)(
         json.dumps(summary(), allow_nan=False) if given.json else "\n".join(lines)
     )
@@ -153,10 +153,25 @@ def report(given: Namespace) -> int:
     rule, limits, line = Rule.open(given.rule), inputs.limits(given), inputs.line(given)
     lot = inputs.lot(given, rule)
     study, result = work.verify(rule, Path(given.rule).name, lot, limits, own=True)
+    study, fields = work.with_fields(study, dict(given.field))
     command = shlex.join(["blend", *given.words])
-    write_atomically(given.out, page(result, line or lot.line, command).encode())
+    write_atomically(given.out, page(result, line or lot.line, command, fields).encode())
     _record(given, study)
     return _wrote(given)
+
+
+def repeatability(given: Namespace) -> int:
+    if given.out:
+        inputs.check_out(given)
+    rule = Rule.open(given.rule)
+    study, result = work.repeatability(
+        rule, Path(given.rule).name, inputs.lot(given, rule, runs=True)
+    )
+    _record(given, study)
+    if given.out:
+        (result.banded or rule).save(given.out)
+        note([text("command.wrote", out=given.out)])
+    return _print(given, result.summary, printing.repeatability(result))
 
 
 COMMANDS: dict[str, Callable[[Namespace], int]] = {
@@ -173,5 +188,6 @@ COMMANDS: dict[str, Callable[[Namespace], int]] = {
         verify,
         export,
         report,
+        repeatability,
     )
 }

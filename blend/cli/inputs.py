@@ -77,8 +77,9 @@ def held_out_study(given: Namespace, *, with_settings: bool = True) -> Study:
     return found
 
 
-def lot(given: Namespace, rule: Rule, *, labelled: bool = True) -> sources.Lot:
+def lot(given: Namespace, rule: Rule, *, labelled: bool = True, runs: bool = False) -> sources.Lot:
     data, options = _source(given)
+    options = sources.as_runs(rule, data, options) if runs else options
     found = sources.lot_for(rule, data, given.study, labelled=labelled, **options)
     if labelled:
         # An example has its models' directions from the rule alone.
@@ -121,6 +122,7 @@ def limits(given: Namespace) -> Limits:
         "max_escape": given.max_escape,
         "max_overkill": given.max_overkill,
         "confidence": given.confidence,
+        "max_escape_by_type": given.max_escape_by_type,
     }
 
 
@@ -184,6 +186,7 @@ def settings(given: Namespace, base: Settings) -> Settings | None:
         exact_ratio=given.exact_ratio,
         model=given.use,
         votes=given.votes,
+        by_variant=given.thresholds and given.thresholds == "each",
     )
     if not (aim or stages or own):
         return None

@@ -6,7 +6,7 @@ import pandas as pd
 
 from blend.study import answers
 from blend.text import text
-from blend.views import formula_text, sentences, tables, verdict_text
+from blend.views import formula_text, repeats, sentences, tables, verdict_text
 
 
 def _table(frame: pd.DataFrame, digits: int = 4) -> str:
@@ -29,6 +29,9 @@ def evaluation(
         yield "  " + text(code, condition=condition, outcome=sentences.outcome(model.counts, data))
         if said := sentences.threshold_range(model.threshold_range):
             yield f"  {said}"
+        if model.by_variant is not None:
+            gain = text("variants.gains", **model.gain.figures) if model.gain else ""
+            yield "  " + sentences.joined(formula_text.variant_table(model.by_variant, 0), gain)
         if model.name in verdicts:
             yield from (f"  {line}" for line in verdict_text.lines(verdicts[model.name]))
         elif model.goal.kind == "escape" and model.counts.n_ng:
@@ -118,3 +121,11 @@ def verification(result: answers.Verification) -> Iterator[str]:
             yield text("command.write_instead")
         elif other.review_from is None:
             yield text("command.move_instead", threshold=result.summary()["proven_threshold"])
+
+
+def repeatability(result: answers.Repeatability) -> Iterator[str]:
+    yield from (repeats.headline(result), "", _table(repeats.agreement(result)))
+    yield from filter(None, [text("repeats.legend"), repeats.bias(result)])
+    if result.banded is not None:
+        listed = tables.headed(result.table())
+        yield from ("", listed.to_string(index=False, max_rows=40), "", repeats.band(result))

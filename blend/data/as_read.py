@@ -47,6 +47,8 @@ class Reading(_Plain, frozen=True):
     ok_if_name_contains: tuple[str, ...] = ()
     id: str | None = None
     roles: dict[str, str] = {}
+    by_variant: bool = False
+    """The user named the variant column, and so asked for a threshold for each."""
     rows: Rows | None = None
     part_in_name: InName | None = None
     no_row: NoRow | None = None

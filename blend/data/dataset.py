@@ -15,9 +15,9 @@ from numpy.typing import NDArray
 from blend.arrays import Counts, Floats, Hashes, Mask
 from blend.data.as_read import Reading
 from blend.data.extras import Extras
-from blend.data.roles import DEFECT_TYPE, GROUP, PART, ROLES, TIME, Role
+from blend.data.roles import DEFECT_TYPE, GROUP, PART, ROLES, TIME, VARIANT, Role
 from blend.data.unique_names import distinct
-from blend.data.words import SPACES
+from blend.data.words import SPACES, key
 from blend.errors import InputError
 from blend.text import Message
 
@@ -83,7 +83,53 @@ class Dataset:
     @property
     def columns(self) -> dict[str, Column]:
         """Everything that a formula may read."""
+        variant = {} if self.variant is None else {self.heading(VARIANT): self.variant}
+        return {**self.inputs, **variant}
+
+    @property
+    def inputs(self) -> dict[str, Column]:
+        """What a method may learn from."""
         return {**self.features, **self.scores}
+
+    def heading(self, role: Role) -> str:
+        """In lists and formulas. A rule reads the variant, so that keeps its name in the files."""
+        named = self.reading.roles.get(role.name) if self.reading else None
+        return named if named and (role == VARIANT or role.carried) else role.heading
+
+    def carried(self, role: Role) -> "pd.Series[Any] | None":
+        name = self.heading(role)
+        named = self.reading is None or self.reading.roles.get(role.name)
+        if not named or name not in self.extras.cells:
+            return None
+        return pd.Series(self.extras.only(name).columns()[name])
+
+    @property
+    def variant(self) -> "Categories | None":
+        return self.roles.get(VARIANT.name)
+
+    @property
+    def defect_kinds(self) -> list[str]:
+        """The defect types and severities that a limit can name."""
+        found = (values for role, values in self.described if role.ng_only)
+        return list(dict.fromkeys(str(name) for values in found for name in values.categories))
+
+    def of_kind(self, name: str) -> Mask:
+        """The NG parts of that defect type or severity."""
+        members = np.zeros(len(self), np.bool_)
+        for values in self._saying(name):
+            named = [key(str(each)) == key(name) for each in values.categories]
+            members |= np.array([*named, False])[values.codes]
+        return members & self.labels
+
+    def perhaps_of_kind(self, name: str) -> Mask:
+        """The NG parts that may be, since their type is blank."""
+        blank = (values.codes < 0 for values in self._saying(name))
+        return reduce(np.logical_and, blank, self.labels)
+
+    def _saying(self, name: str) -> "list[Categories]":
+        """The columns of types that hold this name, or else all of them."""
+        found = [values for role, values in self.described if role.ng_only]
+        return [v for v in found if key(name) in map(key, map(str, v.categories))] or found
 
     @property
     def texts(self) -> "dict[str, Categories]":
@@ -109,10 +155,7 @@ class Dataset:
 
     @property
     def times(self) -> "pd.Series[Any] | None":
-        name = self.reading.roles.get(TIME.name, "") if self.reading else ""
-        return (
-            pd.Series(self.extras.only(name).columns()[name]) if name in self.extras.cells else None
-        )
+        return self.carried(TIME)
 
     @property
     def unordered(self) -> bool:
@@ -148,7 +191,7 @@ class Dataset:
     ) -> pd.DataFrame:
         """A list of these parts: the leading columns, then all that describes each part."""
         own = [
-            (r.heading, v if rows is None else v[rows])
+            (self.heading(r), v if rows is None else v[rows])
             for r, v in self.described
             if not (ok_only and r.ng_only)
         ]
@@ -241,13 +284,13 @@ class Dataset:
     @cached_property
     def fingerprints(self) -> Hashes:
         """A hash of each part's values: a shuffle that row and column order cannot move."""
-        return hash_rows(self.columns.values(), len(self))
+        return hash_rows(self.inputs.values(), len(self))
 
     @cached_property
     def digest(self) -> str:
         """SHA-256 of everything that an analysis can depend on."""
         sha = hashlib.sha256(repr((self.models, sorted(self.lower_is_ng))).encode())
-        named = {**self.columns, "\0ng": self.ng, "\0lot": self.group, "\0type": self.defect_type}
+        named = {**self.inputs, "\0ng": self.ng, "\0lot": self.group, "\0type": self.defect_type}
         # Rules hold this hash, so a further role must not change it for data that lacks the role.
         named |= {f"\0{r.name}": v for r, v in self.described if r not in (GROUP, DEFECT_TYPE)}
         if self.silent is not None:
@@ -263,7 +306,7 @@ class Dataset:
     def table(self) -> pd.DataFrame:
         """One wide table that loads back to this dataset."""
         labels = None if self.ng is None else pd.Categorical.from_codes(self.ng * 1, _LABELS)
-        given = {role.heading: values for role, values in self.described}
+        given = {self.heading(role): values for role, values in self.described}
         given = given if labels is None else {"label": labels, **given}
         extras = {n: v for n, v in self.extras.columns().items() if n not in (self.id_name, *given)}
         return pd.DataFrame(

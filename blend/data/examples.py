@@ -9,6 +9,7 @@ import pandas as pd
 
 from blend.arrays import Floats, Mask
 from blend.data.dataset import Dataset
+from blend.data.roles import DEFECT_TYPE, GROUP, VARIANT
 from blend.data.simulate import SimulatedModel, Simulation, part_names, simulate
 from blend.errors import InputError
 from blend.text import text
@@ -41,6 +42,35 @@ def three_cameras() -> Dataset:
     )
     plan = Simulation(6000, 900, models, "skewed", defect_types=3, lots=10)
     return replace(simulate(plan), name=text("example.line_name"))
+
+
+def three_products() -> Dataset:
+    """One model whose scores sit differently on each product, and whose cracks are faint."""
+    rng, n = np.random.default_rng(3), 3600
+    product = rng.choice(3, n, p=[0.45, 0.35, 0.2])
+    ng = rng.random(n) < np.array([0.25, 0.2, 0.004])[product]
+    kind = np.where(ng, rng.choice(3, n, p=[0.52, 0.4, 0.08]), -1)
+    rise = np.array([0.36, 0.42, 0.22, 0])[kind] * rng.lognormal(0, 0.17, n)
+    score = np.array([0.2, 0.33, 0.46])[product] + rng.normal(0, 0.04, n) + rise
+    names = {
+        VARIANT: (product, ["housing", "cover", "bracket"]),
+        DEFECT_TYPE: (kind, ["scratch", "dent", "crack"]),
+        GROUP: (np.arange(n) * 12 // n, [f"lot {number + 1}" for number in range(12)]),
+    }
+    roles = {
+        r.name: pd.Categorical.from_codes(codes, pd.Index(named))
+        for r, (codes, named) in names.items()
+    }
+    return Dataset(
+        text("example.variants_name"), part_names(n), ng, {"camera": score.round(4)}, roles=roles
+    )
+
+
+def repeated_runs() -> Dataset:
+    """Parts near the limit, as an attribute agreement study picks them, run six times each."""
+    model = SimulatedModel(0.3, 0.09, 0.62, 0.08)
+    runs = simulate(Simulation(60, 60, (model,), defect_types=1, repeats=3, stations=2))
+    return replace(runs, name=text("example.repeats_name"))
 
 
 def dusty_line(n: int = 4000, seed: int = 1) -> Dataset:
@@ -110,6 +140,8 @@ EXAMPLES: dict[str, Callable[[], Dataset]] = {
     "a-chance": partial(example_a, 1.0, 0.3),
     "b": example_b,
     "line": three_cameras,
+    "variants": three_products,
+    "repeats": repeated_runs,
     "dust": dusty_line,
     "digits": small_digits,
 }

@@ -23,7 +23,9 @@ class Role:
     ng_only: bool = False
     """It describes a defect, so an OK part has no value."""
     carried: bool = False
-    """It has too many values to keep as levels, so it stays among the columns without a role."""
+    """Few analyses read it, so it stays as it is among the columns without a role."""
+    rare: bool = False
+    """Most files lack it, so the page offers it only under its further choices."""
 
     @property
     def option(self) -> str:
@@ -46,5 +48,8 @@ class Role:
 GROUP = Role("group", "lot", (words.LOT, words.FOLD))
 DEFECT_TYPE = Role("defect_type", "defect_type", (words.DEFECT_TYPE,), ng_only=True)
 PART = Role("part", "physical_part", (words.PART,), in_breakdown=False)
-TIME = Role("time", "time", (words.TIME,), in_breakdown=False, carried=True)
-ROLES = [GROUP, DEFECT_TYPE, PART, TIME]
+TIME = Role("time", "time", (words.TIME,), in_breakdown=False, carried=True, rare=True)
+VARIANT = Role("variant", "variant", (words.VARIANT,), rare=True)
+SEVERITY = Role("severity", "severity", (words.SEVERITY,), ng_only=True, rare=True)
+STATION = Role("station", "station", (words.STATION,), in_breakdown=False, carried=True, rare=True)
+ROLES = [GROUP, DEFECT_TYPE, PART, TIME, VARIANT, SEVERITY, STATION]

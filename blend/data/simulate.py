@@ -1,15 +1,17 @@
 """Made-up scores with known properties."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from blend.arrays import Counts, Floats
 from blend.data.dataset import Categories, Dataset
-from blend.data.roles import DEFECT_TYPE, GROUP
+from blend.data.extras import Extras
+from blend.data.roles import DEFECT_TYPE, GROUP, PART, STATION, VARIANT
 from blend.errors import InputError
 from blend.text import text
 
@@ -39,6 +41,12 @@ class Simulation:
     lot_drift: float = 0.2
     """The spread of the lots' offsets, as a share of the OK spread."""
     seed: int = 1
+    variants: int = 1
+    """Products whose scores lie 1.5 OK spreads apart."""
+    repeats: int = 1
+    """Runs of each part at each station. They scatter by a third of the OK spread."""
+    stations: int = 1
+    """Each scores a fifth of the OK spread above the one before."""
 
     def __post_init__(self) -> None:
         if not (1 <= self.n_ok <= MAX_PARTS and 0 <= self.n_ng <= MAX_PARTS):
@@ -52,6 +60,12 @@ class Simulation:
                 raise InputError("simulate.negative")
         if not 0 <= self.correlation <= 1 or min(self.defect_types, self.lots) < 1:
             raise InputError("simulate.ranges")
+        runs = self.repeats * self.stations
+        if (
+            min(self.variants, self.repeats, self.stations) < 1
+            or runs * (self.n_ok + self.n_ng) > 2 * MAX_PARTS
+        ):
+            raise InputError("simulate.runs", most=2 * MAX_PARTS)
 
 
 def part_names(n: int) -> pd.Index:
@@ -82,17 +96,36 @@ def simulate(plan: Simulation) -> Dataset:
         scores[f"model{index + 1}"] = drift[lot] + np.where(
             seen, model.ng_mean + model.ng_spread * noise, model.ok_mean + model.ok_spread * noise
         )
+    variant = rng.integers(plan.variants, size=n)
+    for name, model in zip(scores, plan.models, strict=True):
+        scores[name] += 1.5 * model.ok_spread * variant
     roles = {
+        VARIANT.name: _numbered("variant", variant, plan.variants),
         GROUP.name: _numbered("lot", lot, plan.lots),
         DEFECT_TYPE.name: _numbered("defect", np.where(ng, kind, -1), plan.defect_types),
     }
-    return Dataset(
+    parts = Dataset(
         name=text("simulate.name", seed=plan.seed),
         ids=part_names(n),
         ng=ng,
         scores=scores,
         roles={name: values for name, values in roles.items() if values is not None},
     )
+    return parts if plan.repeats * plan.stations == 1 else _run_again(parts, plan, rng)
+
+
+def _run_again(parts: Dataset, plan: Simulation, rng: np.random.Generator) -> Dataset:
+    runs = plan.repeats * plan.stations
+    rows = np.repeat(np.arange(len(parts)), runs)
+    data, station = parts.take(rows), np.arange(len(rows)) % runs // plan.repeats
+    scores = {
+        name: values + model.ok_spread * (rng.standard_normal(len(rows)) / 3 + station / 5)
+        for (name, values), model in zip(data.scores.items(), plan.models, strict=True)
+    }
+    names = pa.array([f"station {number + 1}" for number in range(plan.stations)])
+    extras = {STATION.heading: pa.chunked_array([names.take(station)])} if plan.stations > 1 else {}
+    roles = {**data.roles, PART.name: pd.Categorical.from_codes(rows, parts.ids)}
+    return replace(data, scores=scores, roles=roles, extras=Extras(extras))
 
 
 def _skew(normal: Floats, sigma: float = 0.7) -> Floats:

@@ -158,6 +158,18 @@ CONTEXT = Names(
     _set("category split shift subset kategorie 品種 機種 カテゴリ"),
 )
 PRODUCT = Names(_set("product productname produkt line machine station section source 製品 ライン"))
+VARIANT = Names(
+    _set("product productname producttype productcode produkt parttype sku recipe category")
+    | _set("kategorie 製品 製品名 カテゴリ"),
+    _set("variant variante 品種 機種"),
+)
+SEVERITY = Names(_set("defectseverity"), _set("severity criticality schweregrad 重大度 致命度"))
+STATION = Names(
+    _set("stationid operatorid operatorname"),
+    _set("station operator appraiser inspector prüfer 検査員 号機"),
+)
+SAMPLING = Names(_set("set"), _set("split subset partition phase"))
+"""These say what a part was used for, and not what kind of part it is."""
 DEFECT_TYPE = Names(
     _set("defect defecttype defectname defectclass defectcode defectkind defectcategory defectmode")
     | _set("failuretype failuremode faulttype anomalytype ngtype ngreason fehlerart fehlertyp"),

@@ -8,7 +8,7 @@ from blend.arrays import Counts, Floats, Mask
 from blend.data.dataset import Dataset
 from blend.data.folds import shuffled
 from blend.methods.scale import as_is, landmarks, spread
-from blend.rules.formulas import Term
+from blend.rules.terms import Term
 
 _CATEGORIES = 30
 _IMAGE_COLUMNS = 16

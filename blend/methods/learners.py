@@ -25,7 +25,8 @@ from blend.methods.learner_inputs import (
 from blend.methods.scale import landmarks, spread
 from blend.methods.settings import Learner
 from blend.roc.gaps import between
-from blend.rules.formulas import Sum, Term, Tree, Trees
+from blend.rules.formulas import Sum, Tree, Trees
+from blend.rules.terms import Term
 
 _threads = ThreadpoolController()
 

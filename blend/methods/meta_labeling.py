@@ -19,16 +19,16 @@ from blend.methods.stacking import learn
 from blend.roc.goals import Goal
 from blend.rules.falling import guarded
 from blend.rules.formulas import (
-    STAGE_ONE,
+    ByVariant,
     Formula,
     Gate,
     Sum,
-    Term,
     Trees,
     columns_of,
     direction,
     ranking,
 )
+from blend.rules.terms import STAGE_ONE, Term
 from blend.text import Message
 from blend.workers import Progress, each, quiet, within
 
@@ -117,16 +117,16 @@ def _stage_one(
 
 def _second_inputs(data: Dataset, settings: Settings) -> list[str]:
     chosen = settings.stages.inputs
-    if unknown := [name for name in chosen or () if name not in data.columns]:
+    if unknown := [name for name in chosen or () if name not in data.inputs]:
         raise InputError("stages.unknown_input", unknown=unknown[0])
-    return list(data.columns if chosen is None else chosen)
+    return list(data.inputs if chosen is None else chosen)
 
 
 def _gate(first: Formula, threshold: float, second: Formula | None, scores: Floats) -> Gate:
     scale = spread(landmarks(scores))
     if second is None:
         second = Sum((Term(STAGE_ONE, shift=threshold, scale=scale),), link="logistic")
-    assert not isinstance(first, Gate) and isinstance(second, Sum | Trees)
+    assert not isinstance(first, Gate | ByVariant) and isinstance(second, Sum | Trees)
     return Gate(first, threshold, second, scale)
 
 

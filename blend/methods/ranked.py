@@ -19,7 +19,8 @@ from blend.methods.solution import Frontier
 from blend.roc.curve import Curve
 from blend.roc.gaps import between
 from blend.roc.goals import Goal
-from blend.rules.formulas import Margins, Term
+from blend.rules.formulas import Margins
+from blend.rules.terms import Term
 
 _LEVELS = 2000
 

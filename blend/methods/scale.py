@@ -7,7 +7,7 @@ import numpy as np
 from blend.arrays import Floats
 from blend.data.dataset import Dataset
 from blend.methods.settings import Settings
-from blend.rules.formulas import Term
+from blend.rules.terms import Term
 from blend.text import Message
 
 _COMPARABLE = 4

@@ -110,6 +110,8 @@ class Settings:
     votes: int | None = None
     """The k of the method `vote`. None tries each."""
     stages: Stages = Stages()
+    by_variant: bool | None = None
+    """A threshold for each variant. None gives one only if the user has named their column."""
 
     def __post_init__(self) -> None:
         if not 0 <= self.seed < 2**32 - 100:

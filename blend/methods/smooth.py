@@ -22,7 +22,8 @@ from blend.methods.settings import Settings
 from blend.methods.solution import Solution
 from blend.roc.curve import Curve
 from blend.rules.falling import fences, guard_for
-from blend.rules.formulas import Guard, Kernel, Sum, Term
+from blend.rules.formulas import Kernel, Sum
+from blend.rules.terms import Guard, Term
 from blend.workers import Progress
 
 _MOST_OF_A_CLASS = 3000

@@ -8,7 +8,7 @@ import numpy as np
 from blend.arrays import Floats, Mask
 from blend.data.dataset import Dataset
 from blend.methods.settings import Aim
-from blend.rules.formulas import Term
+from blend.rules.terms import Term
 from blend.text import Message
 from blend.workers import Progress, each
 

@@ -16,7 +16,8 @@ from blend.methods.scale import as_is, common_scale
 from blend.methods.settings import Settings
 from blend.methods.solution import Grid, Solution
 from blend.methods.sums import Sums
-from blend.rules.formulas import Sum, Term
+from blend.rules.formulas import Sum
+from blend.rules.terms import Term
 from blend.text import Message
 from blend.workers import Progress
 

@@ -12,7 +12,7 @@ from blend.arrays import Floats, Mask
 from blend.data.as_read import Reading
 from blend.data.dataset import Categories, Column, Dataset, Finding, as_categories
 from blend.data.extras import Extras
-from blend.data.roles import DEFECT_TYPE, PART, ROLES
+from blend.data.roles import DEFECT_TYPE, PART, ROLES, VARIANT
 from blend.reading import labels, row_sets
 from blend.reading.options import Options, Question
 from blend.reading.proposals import classes, descriptions
@@ -110,6 +110,7 @@ def _reading(meaning: Meaning, table: Table) -> Reading:
         ok_if_name_contains=options.ok_if_name_contains,
         id=meaning.id or options.id,
         roles={**options.roles, **meaning.roles, **part},
+        by_variant=bool(options.roles.get(VARIANT.name)) and options.earlier is None,
         rows=options.rows,
         part_in_name=parts.in_name if parts and options.rows else None,
         no_row=options.no_row,

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from blend.data import words
 from blend.errors import InputError
-from blend.reading import join, long_form, model_names, numbers, piles
+from blend.reading import join, long_form, model_names, numbers, piles, wide_repeats
 from blend.reading.options import Options
 from blend.reading.proposals import classes
 from blend.reading.table import Table
@@ -31,6 +31,7 @@ def arrange(tables: Sequence[Table], options: Options) -> Table:
         long_form.widened(classes.with_confidence_turned(t, options), options) for t in tables
     ]
     table = tables[0] if len(tables) == 1 else join.join(tables, options)
+    table = wide_repeats.stacked(table, options)
     table = classes.derive(table, options.earlier.derived if options.earlier else {})
     return model_names.adopt(table if early else narrow(table, options), options)
 

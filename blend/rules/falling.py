@@ -1,5 +1,6 @@
 """Formulas in which a worse score can make a part look safer, and the guard that they need."""
 
+import math
 from collections.abc import Collection
 from itertools import pairwise
 
@@ -8,17 +9,19 @@ from msgspec import structs
 
 from blend.arrays import Floats
 from blend.data.dataset import Dataset, Finding
-from blend.rules.formulas import STAGE_ONE, Formula, Gate, Guard, Sum, Term
+from blend.rules.formulas import Formula, Gate, Sum, inner
 from blend.rules.rule import Rule
+from blend.rules.terms import STAGE_ONE, Guard, Term
 from blend.text import Message
 
 _MARGIN = 0.5
 """The fence lies this share of the way from the OK parts' median to their highest, beyond that."""
+_STRAYS = 0.005
 
 
 def falling(formula: Formula, models: Collection[str]) -> list[str]:
     """The models whose rise can lower the score without end. Trees are made not to."""
-    if isinstance(formula, Gate):
+    if isinstance(formula := inner(formula), Gate):
         found = falling(formula.first, models) + falling(formula.second, [*models, STAGE_ONE])
         first = [term.column for term in formula.first.terms if term.column in models]
         return list(
@@ -45,12 +48,14 @@ def unguarded(rule: Rule) -> list[Finding]:
 def fences(data: Dataset, models: Collection[str]) -> tuple[Term, ...]:
     terms = []
     for model in sorted(models):
-        scores = data.oriented(model).clip(-1e290, 1e290)
+        scores, sign = data.oriented(model).clip(-1e290, 1e290), data.sign(model)
         ok = scores[~data.labels]
-        middle, highest = float(np.median(ok)), float(ok.max())
+        middle, highest = float(np.median(ok)), _ordinary_top(ok)
         # Where OK parts do not rise above their median, any clear step up is beyond them.
-        reach = (highest - middle) * (1 + _MARGIN) or float(np.ptp(scores)) / 4 or 1.0
-        reach, sign = max(float(f"{reach:.4g}"), 1e-290), data.sign(model)
+        room = (highest - middle) * _MARGIN or float(np.ptp(scores)) / 4 or 1.0
+        if (left := _ceiling(data.scores[model], sign) - highest) > room / 100:
+            room = min(room, left / 2)
+        reach = max(float(f"{highest - middle + room:.4g}"), 1e-290)
         middle = round(middle, 4 - int(np.floor(np.log10(reach))))
         terms.append(Term(model, shift=sign * middle + 0.0, scale=sign * reach))
     return tuple(terms)
@@ -68,3 +73,15 @@ def guarded(formula: Sum, parts: Dataset, whole: Dataset, models: Collection[str
         return formula
     totals = structs.replace(formula, link="none").score(parts.columns)
     return structs.replace(formula, guard=guard_for(fences(whole, models), totals, parts.labels))
+
+
+def _ordinary_top(ok: Floats) -> float:
+    """A few strays, which may well be wrong labels, must not carry the fence away."""
+    middle, high = np.quantile(ok, [0.5, 1 - _STRAYS], method="higher")
+    return float(ok[ok <= middle + 3 * (high - middle)].max() if high > middle else ok.max())
+
+
+def _ceiling(raw: Floats, sign: float) -> float:
+    """A probability or a percentage can rise no further, so its fence must lie below this."""
+    ends = (end for end in (1.0, 100.0) if raw.min() >= 0 and raw.max() <= end)
+    return next((end if sign > 0 else 0.0 for end in ends), math.inf)

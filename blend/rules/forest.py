@@ -8,7 +8,8 @@ from numba import njit
 from blend.arrays import Counts, Floats, Places
 
 if TYPE_CHECKING:
-    from blend.rules.formulas import Columns, Trees
+    from blend.rules.formulas import Trees
+    from blend.rules.terms import Columns
 
 _BLOCK = 512
 _CELLS = 1 << 21

@@ -32,6 +32,9 @@ def how_read(rule: Rule) -> Iterator[Message]:
         yield Message(f"how_read.{reading.rows}", rows=rows)
         if reading.rows == "views" and rule.features and rule.models:
             yield Message("how_read.features", model=rule.models[0])
+    if reading.where:
+        each = [Message("how_read.filter", column=n, value=v) for n, v in reading.where.items()]
+        yield Message("how_read.where", filters=each)
     if reading.no_row_scores:
         each = [
             Message("how_read.stand_in", name=n, value=v) for n, v in reading.no_row_scores.items()

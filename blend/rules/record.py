@@ -5,7 +5,7 @@ from typing import Literal
 
 from blend.roc.confusion import Confusion
 from blend.roc.goals import check_confidence, check_rate
-from blend.rules.formulas import Plain
+from blend.rules.terms import Plain
 from blend.text import Message
 
 Doubt = Literal["", "trend", "worse", "labels"]
@@ -17,12 +17,28 @@ SHARES = 20
 """Parts are set aside in twentieths."""
 
 
+class TypeLimit(Plain, frozen=True):
+    """On the escapes of one defect type or severity."""
+
+    name: str
+    rate: float
+
+    def __post_init__(self) -> None:
+        check_rate(Message("rate.escape"), self.rate)
+
+    @property
+    def is_observation(self) -> bool:
+        """No number of parts proves a rate of 0, so that means none in the sample."""
+        return self.rate == 0
+
+
 class Spec(Plain, frozen=True):
     """What the customer requires of the rule."""
 
     max_escape: float | None = None
     max_overkill: float | None = None
     confidence: float = 0.95
+    by_type: tuple[TypeLimit, ...] = ()
 
     def __post_init__(self) -> None:
         check_rate(Message("rate.escape"), self.max_escape)
@@ -31,7 +47,15 @@ class Spec(Plain, frozen=True):
 
     @property
     def limits(self) -> int:
-        return (self.max_escape is not None) + (self.max_overkill is not None)
+        """All limits on escapes count as one, since the strictest threshold meets them all."""
+        return self.limits_escapes + (self.max_overkill is not None)
+
+    @property
+    def limits_escapes(self) -> bool:
+        return self.max_escape is not None or bool(self.by_type)
+
+    def of_type(self, limit: TypeLimit) -> "Spec":
+        return Spec(limit.rate, self.max_overkill, self.confidence)
 
     @property
     def rates(self) -> tuple[float | None, float | None]:
@@ -128,6 +152,25 @@ class Tries(Plain, frozen=True):
         return min(round(1 - (1 - spec.confidence) / shares, 12), math.nextafter(1, 0))
 
 
+class TypeProof(Plain, frozen=True):
+    """The counts behind the limit on one type. An observation's include the shaping parts."""
+
+    limit: TypeLimit
+    added: tuple[tuple[int, int], ...]
+    """For each line of the ledger, the escapes and the parts."""
+    effect: float = 1.0
+    doubt: Doubt = ""
+    untyped: int = 0
+    """The escapes whose type is blank."""
+
+    def __post_init__(self) -> None:
+        _check_counts(
+            self.untyped, *(n for wrong, total in self.added for n in (wrong, total - wrong))
+        )
+        if not 1 <= self.effect < 10**12:
+            raise ValueError("a proof's effects must be 1 or more")
+
+
 class Proof(Plain, frozen=True):
     """The counts on parts that shaped neither the formula nor the choice of method."""
 
@@ -154,6 +197,7 @@ class Proof(Plain, frozen=True):
     """The user has said that the rows are in no order of time."""
     seen: tuple[Origin, ...] = ()
     """The later lots, so that they do not count again."""
+    types: tuple[TypeProof, ...] = ()
 
     def __post_init__(self) -> None:
         check_confidence(self.confidence)

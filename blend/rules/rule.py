@@ -14,8 +14,9 @@ from blend.data.as_read import Reading
 from blend.data.dataset import plain_text
 from blend.errors import InputError
 from blend.roc.confusion import Confusion
-from blend.rules.formulas import Formula, Plain, columns_of
+from blend.rules.formulas import Formula, columns_of
 from blend.rules.record import SHARES, Origin, Proof, Spec, Tally, Tries
+from blend.rules.terms import Plain
 from blend.writing import write_atomically
 
 FORMAT = "blend-rule"
@@ -93,7 +94,7 @@ class Rule(Plain, frozen=True, kw_only=True):
     @property
     def frozen(self) -> str:
         """A hash of the formula alone. Evidence belongs to that, wherever the threshold goes."""
-        return hashlib.sha256(msgspec.json.encode(self.formula)).hexdigest()[:32]
+        return hash_of(self.formula)
 
     @property
     def sound_proof(self) -> Proof | None:
@@ -156,6 +157,10 @@ class Rule(Plain, frozen=True, kw_only=True):
             return cls.from_json(Path(path).read_bytes(), str(path))
         except OSError as error:
             raise InputError("rule.unreadable", path=path, strerror=error.strerror) from error
+
+
+def hash_of(formula: Formula) -> str:
+    return hashlib.sha256(msgspec.json.encode(formula)).hexdigest()[:32]
 
 
 class _Header(msgspec.Struct):

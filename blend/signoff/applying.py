@@ -12,16 +12,20 @@ from blend.arrays import Floats
 from blend.data.dataset import Dataset, Finding
 from blend.errors import InputError
 from blend.rules.falling import unguarded
-from blend.rules.formulas import direction, text_values
+from blend.rules.formulas import ByVariant, direction, own_scores
 from blend.rules.rule import Rule
+from blend.rules.terms import text_values
+from blend.signoff.products import other_products
 from blend.text import Message
 
 
 def check_texts(rule: Rule, data: Dataset) -> None:
     """Spelt another way, every part would fall under "other" and still get a verdict."""
+    variant = rule.formula.column if isinstance(rule.formula, ByVariant) else None
     for name, known in rule.texts.items():
         if (
             known
+            and name != variant
             and name in data.columns
             and len(found := text_values(data.columns[name]).remove_unused_categories().categories)
             and not found.isin(known).any()
@@ -41,9 +45,9 @@ class Applied(Result):
         name = "id" if self.data.id_name in ("score", "verdict") else self.data.id_name
         verdicts = self.rule.verdicts(self.scores)
         lead = {name: self.data.ids, "score": self.scores, "verdict": verdicts}
-        if direction(self.rule.formula) < 0:
+        if direction(formula := self.rule.formula) < 0 or isinstance(formula, ByVariant):
             # `score` is the rule's, as in its exports, so the model's own goes beside it.
-            lead["model_score"] = -self.scores + 0.0
+            lead["model_score"] = own_scores(formula, self.data.columns)
         return self.data.listed(None, lead)
 
     def summary(self) -> dict[str, Any]:
@@ -59,8 +63,11 @@ def apply(rule: Rule, data: Dataset) -> Applied:
     whole = data if data.whole is None else data.whole
     check_texts(rule, whole)
     scores = rule.formula.score(whole.columns)
-    findings = [*unguarded(rule), *shifts(rule, data)]
-    if unscored := int(np.isnan(scores).sum()):
+    foreign, said_of_them = other_products(rule, whole)
+    findings = [*unguarded(rule), *said_of_them, *shifts(rule, data)]
+    unscored = int(np.count_nonzero(np.isnan(scores) & ~foreign))
+    scores[foreign] = np.nan
+    if unscored:
         said = Message("finding.unscored", n=unscored, verdict=rule.unscored)
         findings.append(Finding("unscored", said))
     return Applied(rule, whole, scores, tuple(findings))

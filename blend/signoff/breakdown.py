@@ -1,12 +1,14 @@
 """A rule's mistakes by defect type and by lot, and those that chance does not explain."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 import pandas as pd
 
 from blend.arrays import Floats, Mask
 from blend.data.dataset import Categories, Dataset, Finding
+from blend.data.roles import ROLES
+from blend.data.words import key
 from blend.roc import binomial
 from blend.rules.rule import Rule
 from blend.signoff.verdict import Verdict
@@ -26,7 +28,10 @@ def rates(rule: Rule, data: Dataset, scores: Floats, verdict: Verdict) -> pd.Dat
     for role, keys in sorted(data.described, key=lambda pair: not pair[0].ng_only):
         kinds = [escape] if role.ng_only else [escape, overkill]
         cuts += [(role.noun, keys, kind) for kind in kinds if role.in_breakdown]
-    return pd.concat([_rates(by, keys, *kind) for by, keys, kind in cuts], ignore_index=True)
+    own = {key(limit.name): limit.rate for limit in spec.by_type}
+    typed = {role.noun for role in ROLES if role.ng_only}
+    tables = (_rates(by, keys, *kind, own if by in typed else {}) for by, keys, kind in cuts)
+    return pd.concat(tables, ignore_index=True)
 
 
 def _rates(
@@ -37,6 +42,7 @@ def _rates(
     wrong: Mask,
     limit: float | None,
     effect: float,
+    own_limits: Mapping[str, float],
 ) -> pd.DataFrame:
     names = np.array(["(none)", *map(str, keys.categories)], object)
     codes = keys.codes.astype(np.int64) + 1
@@ -46,11 +52,15 @@ def _rates(
     low, high = binomial.intervals(count, total, effect=effect)
     # Of many lots, some are over by chance alone, so they share one risk of a false alarm.
     surely = binomial.intervals(count, total, 1 - 0.05 / max(len(names), 1), effect)[0]
-    rate, most = count / total, np.inf if limit is None else limit
+    usual = np.inf if limit is None else limit
+    rate, most = (
+        count / total,
+        np.array([own_limits.get(key(n), usual) if own_limits else usual for n in names]),
+    )
     over = np.select(
-        [surely > most, rate > most],
-        [OVER, "over in this sample"],
-        "no limit" if limit is None else "within",
+        [surely > most, rate > most, most < np.inf],
+        [OVER, "over in this sample", "within"],
+        "no limit",
     )
     table = {"by": by, "name": names, "kind": kind, "wrong": count, "parts": total}
     table |= {"rate": rate, "low": low, "high": high, "limit": over}

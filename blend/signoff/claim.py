@@ -36,6 +36,10 @@ class Claim:
     doubt: Doubt = ""
     lot_size: int = 1
     """The effect holds for further lots of this many parts."""
+    of: str = ""
+    """The defect type or severity, if the limit is on that alone."""
+    untyped: int = 0
+    """Escapes that may be of that type too."""
 
     @property
     def wrong(self) -> int:
@@ -114,16 +118,23 @@ class Claim:
             self.wrong / self.effect, self.total / self.effect, self.confidence
         )
 
+    @property
+    def hangs_on_untyped(self) -> bool:
+        """Where only rejected parts get a type, the typed ones would never show an escape."""
+        if not self.untyped or self.high is None or self.high > (self.limit or 0):
+            return False
+        return self.total + self.untyped < self._in_one_look(self.wrong + self.untyped)
+
     @cached_property
     def status(self) -> Status:
         if self.limit is None or (self.high is not None and self.high <= self.limit):
-            return "met"
+            return "not shown" if self.hangs_on_untyped else "met"
         return "not met" if self.low > self.limit or self.doubt == "worse" else "not shown"
 
     @property
     def needed(self) -> int | None:
         """All the parts that prove the limit, if no further one is judged wrongly."""
-        if not self.limit or self.doubt or self.status == "not met":
+        if not self.limit or self.doubt or self.hangs_on_untyped or self.status == "not met":
             return None
         if self.limit == 1 or self._has_passed or not self.wrong:
             return self._in_one_look(self.wrong)
@@ -134,3 +145,25 @@ class Claim:
         if self.status == "met":
             return 0
         return None if self.needed is None else max(self.needed - self.total, 1)
+
+
+class Observation(Claim):
+    """None may escape in the sample. That promises nothing about later parts."""
+
+    @cached_property
+    def high(self) -> float | None:
+        return None
+
+    @property
+    def hangs_on_untyped(self) -> bool:
+        return bool(self.untyped) and not self.wrong
+
+    @cached_property
+    def status(self) -> Status:
+        if self.wrong:
+            return "not met"
+        return "met" if self.total and not self.untyped else "not shown"
+
+    @property
+    def needed(self) -> int | None:
+        return None if self.total else 1

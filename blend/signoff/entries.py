@@ -1,7 +1,7 @@
 """Parts that came together, as evidence for a formula: each of them new, and counted once."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -16,7 +16,7 @@ from blend.data.roles import GROUP
 from blend.reading.row_sets import judged_by
 from blend.roc.confusion import Confusion
 from blend.roc.curve import Curve
-from blend.rules.formulas import Formula, columns_of, ranking
+from blend.rules.formulas import ByVariant, Formula, columns_of, ranking
 from blend.rules.record import SHARES, Origin, Tally
 from blend.signoff.counted import first_copies, one_row_each, whole_parts
 from blend.signoff.lots_alike import companions
@@ -60,6 +60,8 @@ class Entry:
     unscored_ok: int = 0
     known: int = 0
     relabelled: int = 0
+    given: Dataset | None = None
+    """With the rows that were met before."""
 
     @classmethod
     def own(cls, formula: Formula, data: Dataset, set_aside: int = SHARES) -> "Entry":
@@ -90,7 +92,7 @@ class Entry:
         lost = _unscored_ok(data, columns) if new.any() else 0
         key = origin.key(data, columns)
         known = len(data) - len(rows), int(relabelled.sum())
-        return cls(data.name, key, rows, parts, scores, counted, lost, *known)
+        return cls(data.name, key, rows, parts, scores, counted, lost, *known, data)
 
     @classmethod
     def sketched(cls, tally: Tally) -> "Entry":
@@ -141,8 +143,17 @@ class Entry:
         )
         return ng, ok
 
+    def with_ng(self, rows: Mask) -> "Entry":
+        """With only these among its NG parts."""
+        kept = ~self.parts.labels | rows
+        parts = _only(self.parts, kept)
+        return replace(self, parts=parts, scores=self.scores[kept], counted=self.counted[kept])
+
 
 def _once(formula: Formula, parts: Dataset, counted: Mask) -> tuple[Dataset, Floats, Mask]:
+    """An NG part of an unknown variant is rejected unseen, which says nothing of the scores."""
     scores = ranking(formula, parts.columns)
     rows = one_row_each(parts, scores)
+    if isinstance(formula, ByVariant):
+        rows &= ~parts.labels | (formula.places(parts.columns) >= 0)
     return _only(parts, rows), scores[rows], counted[rows]

@@ -19,10 +19,20 @@ from blend.data.pooled import pooled
 from blend.roc import binomial
 from blend.roc.confusion import Confusion
 from blend.roc.curve import Curve
-from blend.rules.formulas import Gate, Kernel, Trees
-from blend.rules.record import Chosen, Doubt, Origin, Proof, Spec, Tally, Tries
+from blend.rules.formulas import Gate, Kernel, Trees, inner
+from blend.rules.record import (
+    Chosen,
+    Doubt,
+    Origin,
+    Proof,
+    Spec,
+    Tally,
+    Tries,
+    TypeLimit,
+    TypeProof,
+)
 from blend.rules.rule import VERSION, Rule
-from blend.signoff import lots_alike
+from blend.signoff import by_type, lots_alike
 from blend.signoff.claim import Claim, shares
 from blend.signoff.entries import Entry
 from blend.signoff.signs import NG, OK, Signs, lot_numbers
@@ -53,6 +63,8 @@ class Ledger:
     tries: Tries = field(default_factory=Tries)
     set_aside: int = 0
     """If it is not 0, the first line is the rule's own parts."""
+    inherited: float = 0.0
+    """In the ledger of one defect type, what all NG parts have shown about lots."""
 
     @classmethod
     def blank(cls, rule: Rule) -> "Ledger":
@@ -114,7 +126,7 @@ class Ledger:
 
     @cached_property
     def signs(self) -> tuple[Signs, Signs]:
-        flattered = isinstance(self.rule.formula, Trees | Kernel | Gate)
+        flattered = isinstance(inner(self.rule.formula), Trees | Kernel | Gate)
         shown = [line if isinstance(line, Entry) else Entry.sketched(line) for line in self.lines]
         return Signs(shown, NG, flattered), Signs(shown, OK, flattered)
 
@@ -131,7 +143,8 @@ class Ledger:
     def _carried(self, side: int) -> float:
         """What the rule's own data showed about lots, unless those parts are here to show it."""
         at_hand = self.set_aside and isinstance(self.lines[0], Entry) and not self.recorded
-        return 0.0 if at_hand or self.rule.origin is None else self.rule.origin.alike[side]
+        own = 0.0 if at_hand or self.rule.origin is None else self.rule.origin.alike[side]
+        return max(own, self.inherited if side == NG else 0.0)
 
     def alike(self, side: int) -> float:
         return max(self.signs[side].alike.shown, self._carried(side))
@@ -226,11 +239,38 @@ class Ledger:
         marked = any(tally.lots for tally in self.tallies(*self.rule.thresholds))
         return found if found > 1 or marked else 0
 
+    def of_type(self, limit: TypeLimit, spec: Spec) -> "Ledger":
+        """The same account, with only these among its NG parts."""
+        lines = by_type.lines_of(limit, self.lines, self.rule.proof)
+        return replace(self, lines=lines, inherited=self.overall(spec).alike(NG))
+
+    def overall(self, spec: Spec) -> "Ledger":
+        """The account behind the limits on all parts."""
+        lines = by_type.representative(spec, self.lines, self.rule.proof) if spec.by_type else ()
+        return self if lines in ((), self.lines) else replace(self, lines=lines)
+
+    def _type_proof(
+        self, limit: TypeLimit, at: Sequence[float], spec: Spec, level: float
+    ) -> TypeProof:
+        ledger, record = self.of_type(limit, spec), by_type.on_record(limit, self.rule.proof)
+        added = [(tally.counts.fn, tally.counts.n_ng) for tally in ledger.tallies(*at)]
+        untyped = record.untyped if record and self.recorded else 0
+        for place, line in enumerate(self.lines):
+            if isinstance(line, Entry):
+                seen = by_type.observed(limit, self.rule.formula, at[0], line.rows)
+                untyped += seen.untyped
+                added[place] = seen.added[0] if limit.is_observation else added[place]
+        if limit.is_observation:
+            return TypeProof(limit, tuple(added), untyped=untyped)
+        weighed = ledger._weighed(NG, at, spec.of_type(limit), level)
+        return TypeProof(limit, tuple(added), weighed.effect, weighed.doubt, untyped)
+
     def proved(self, rule: Rule, spec: Spec, chosen: Chosen) -> Rule:
         """The rule, at its own thresholds, with all that this ledger shows of it."""
         at, level = rule.thresholds, self.tries.level(spec, chosen)
-        tallies, rule = self.tallies(*at), structs.replace(rule, spec=spec, version=VERSION)
-        ng, ok = (self._weighed(side, at, spec, level) for side in (NG, OK))
+        overall = self.overall(spec)
+        tallies, rule = overall.tallies(*at), structs.replace(rule, spec=spec, version=VERSION)
+        ng, ok = (overall._weighed(side, at, spec, level) for side in (NG, OK))
         earlier = self.rule.proof.seen if self.rule.proof and self.recorded else ()
         proof = Proof(
             counts=Price.of(tallies).counts,
@@ -238,7 +278,7 @@ class Ledger:
             seal=rule.seal,
             effects=(ng.effect, ok.effect),
             ledger=tuple(tallies),
-            lots=self._lots(),
+            lots=overall._lots(),
             tries=self.tries,
             chosen=chosen,
             set_aside=self.set_aside,
@@ -247,9 +287,10 @@ class Ledger:
             outlasts_trend=ng.outlasts_trend or ok.outlasts_trend,
             unordered=any(entry.parts.unordered for entry in self.entries),
             seen=(*earlier, *self._traces(origin.IN_A_RULE)),
+            types=tuple(self._type_proof(limit, at, spec, level) for limit in spec.by_type),
         )
         traces = rule.origin and structs.replace(
-            rule.origin, alike=(self.alike(NG), self.alike(OK))
+            rule.origin, alike=(overall.alike(NG), overall.alike(OK))
         )
         return structs.replace(rule, proof=proof, origin=traces)
 

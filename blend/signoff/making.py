@@ -17,6 +17,7 @@ from blend.data.as_read import Reading
 from blend.data.dataset import Dataset
 from blend.data.folds import deal, most_folds
 from blend.errors import InputError
+from blend.methods import by_variant
 from blend.methods.registry import method as method_named
 from blend.methods.settings import Settings
 from blend.methods.solution import CrossFitted, PerModel, Solution, Staged
@@ -24,7 +25,7 @@ from blend.reading.row_sets import judged_by
 from blend.roc.confusion import Confusion
 from blend.roc.goals import Goal
 from blend.roc.resampling import in_own_units, threshold_range
-from blend.rules.formulas import Formula, columns_of, direction
+from blend.rules.formulas import ByVariant, Formula, columns_of, direction
 from blend.rules.record import Origin
 from blend.rules.rule import VERSION, Rule
 from blend.signoff.counted import counts_of
@@ -72,6 +73,7 @@ class MadeRule(Result):
             "columns": self.rule.columns,
             "goal": self.rule.goal,
             "threshold": self.rule.threshold * sign + 0.0,
+            **variant_summary(self.rule),
             "threshold_range": self.threshold_range,
             "review_from": None if review_from is None else review_from * sign + 0.0,
             "lower_is_ng": self.rule.lower_is_ng,
@@ -83,6 +85,13 @@ class MadeRule(Result):
             **asdict(self.counts),
             **(self.verdict.summary() if self.verdict else {}),
         }
+
+
+def variant_summary(rule: Rule) -> dict[str, Any]:
+    if not isinstance(formula := rule.formula, ByVariant):
+        return {}
+    own = formula.at(rule.threshold).items()
+    return {"variant_thresholds": {name: direction(formula.of) * t + 0.0 for name, t in own}}
 
 
 def _for_formula(reading: Reading, data: Dataset, formula: Formula) -> Reading:
@@ -122,7 +131,7 @@ def make_rule(
         goal=goal,
         threshold=threshold,
         formula=formula,
-        features=tuple(name for name in columns_of(formula) if name in data.features),
+        features=tuple(name for name in columns_of(formula) if name not in data.scores),
         settings={
             k: v
             for k, v in msgspec.json.decode(msgspec.json.encode(settings)).items()
@@ -180,13 +189,15 @@ def fit(
             held_out, auc = row.counts, row.held_out.auc
     if type(found) is Solution:
         data = judged_by(data, columns_of(found.formula))
-    formula, threshold = found.cut(data, goal)
+    formula, threshold = by_variant.cut(found, data, goal, settings)
     if isinstance(found, CrossFitted) and held_out is None and can_hold_out:
         # Two stages are slow to train again, and have scored each part out of fold already.
         held_out = _cross_counted(data, found, goal, settings.seed)
     rule = make_rule(data, method, settings, formula, threshold, found.goal_name(goal))
     ends = (
-        None if isinstance(found, PerModel | Staged) else threshold_range(found.curve(data), goal)
+        None
+        if isinstance(found, PerModel | Staged) or isinstance(formula, ByVariant)
+        else threshold_range(found.curve(data), goal)
     )
     ends = in_own_units(
         ends and (min(ends[0], threshold), max(ends[1], threshold)), direction(formula)

@@ -3,6 +3,7 @@
 import math
 from bisect import bisect_left
 from dataclasses import replace
+from typing import Literal
 
 from msgspec import structs
 
@@ -11,9 +12,10 @@ from blend.roc.binomial import most_allowed
 from blend.roc.curve import Curve
 from blend.roc.gaps import between
 from blend.roc.goals import Goal
-from blend.rules.formulas import LARGEST
-from blend.rules.record import Spec
+from blend.rules.record import Spec, TypeLimit
 from blend.rules.rule import Rule
+from blend.rules.terms import LARGEST
+from blend.signoff.by_type import highest_holding
 from blend.signoff.ledger import Ledger
 from blend.signoff.signs import NG, OK
 from blend.signoff.verdict import Verdict
@@ -22,12 +24,18 @@ from blend.text import text
 
 def limits_of(spec: Spec) -> list[Goal]:
     """The escape limit first: it sets the threshold, and overkill is what remains."""
-    escape = [Goal("escape", spec.max_escape)] if spec.max_escape is not None else []
-    return escape if spec.max_overkill is None else [*escape, Goal("overkill", spec.max_overkill)]
+    loosest = max((limit.rate for limit in spec.by_type), default=None)
+    rates = loosest if spec.max_escape is None else spec.max_escape, spec.max_overkill
+    kinds: tuple[Literal["escape", "overkill"], ...] = "escape", "overkill"
+    return [Goal(kind, rate) for kind, rate in zip(kinds, rates, strict=True) if rate is not None]
 
 
 def goal_name(spec: Spec, *, review: bool) -> str:
     first, *second = (goal.name for goal in limits_of(spec))
+    if spec.by_type:
+        first = text(
+            "goal_name.types" if spec.max_escape is None else "goal_name.and_types", goal=first
+        )
     return text("goal_name.both", first=first, second=second[0]) if review else first
 
 
@@ -75,21 +83,37 @@ def _with_room(ledger: Ledger, side: int, threshold: float) -> float:
     return ledger.curve.lifted(between(*sorted([threshold + step, threshold + 1.1 * step])))
 
 
+def _for_limit(ledger: Ledger, goal: Goal, spec: Spec, *, review: bool) -> float:
+    side, curve = NG if goal.kind == "escape" else OK, ledger.curve
+    goal = _in_sample(ledger, goal, spec, review=review)
+    return _with_room(ledger, side, curve.at_limit(goal) if review else curve.threshold(goal))
+
+
+def _for_type(ledger: Ledger, limit: TypeLimit, spec: Spec, *, review: bool) -> float:
+    own = ledger.of_type(limit, spec)
+    if own.curve.n_ng and not limit.is_observation:
+        return _for_limit(own, Goal("escape", limit.rate), spec.of_type(limit), review=review)
+    seen = [highest_holding(limit, ledger.rule.formula, entry.rows) for entry in ledger.entries]
+    if not ledger.set_aside:
+        # The parts that shaped the rule are not here, and the limit held on them at its threshold.
+        seen.append(ledger.rule.passes_below)
+    return _within_record(own, NG, min(seen, default=math.inf))
+
+
 def placed(ledger: Ledger, spec: Spec, *, review: bool) -> Rule | None:
     """None if the ledger has no parts of a class that sets a threshold."""
     curve, goals = ledger.curve, limits_of(spec)[: 1 + review]
     if not all(curve.n_ng if goal.kind == "escape" else curve.n_ok for goal in goals):
         return None
-    goals = [_in_sample(ledger, goal, spec, review=review) for goal in goals]
+    cuts = [_for_type(ledger, limit, spec, review=review) for limit in spec.by_type]
+    if spec.max_escape is not None or not cuts:
+        cuts.append(_for_limit(ledger.overall(spec), goals[0], spec, review=review))
+    low = high = min(cuts) if min(cuts) < math.inf else ledger.rule.passes_below
     if review:
-        low, high = narrowest_band(curve, goals)
-        low, high = _with_room(ledger, NG, low), _with_room(ledger, OK, high)
-    else:
-        side = NG if goals[0].kind == "escape" else OK
-        low = high = _with_room(ledger, side, curve.threshold(goals[0]))
-        if ledger.later and not curve.n_ok:
-            # NG parts alone cannot show that a higher threshold than the rule's own gains anything.
-            low = high = min(low, ledger.rule.threshold)
+        high = max(low, _for_limit(ledger, goals[1], spec, review=True))
+    elif ledger.later and not curve.n_ok:
+        # NG parts alone cannot show that a higher threshold than the rule's own gains anything.
+        low = high = min(low, ledger.rule.threshold)
     rule = structs.replace(ledger.rule.at(low, high), goal=goal_name(spec, review=review))
     rule = ledger.proved(rule, spec, "placed")
     return structs.replace(rule, provisional=not is_met(rule))
@@ -107,13 +131,12 @@ def settled(ledger: Ledger, spec: Spec, *, review: bool) -> Rule | None:
         found = placed(so_far, spec, review=review) or found
         if found and not found.provisional:
             return found if so_far is ledger else ledger.proved(found, spec, "picked")
-    if found is None or found.review_from is not None or spec.max_escape is None:
+    if found is None or found.review_from is not None or not spec.limits_escapes:
         return found
     # A few new NG parts do not undo what the parts that shaped the formula have shown.
     assert found.proof is not None
-    if (
-        Verdict.by(found.proof, spec).escape.status != "met"
-        and found.threshold > ledger.rule.threshold
-    ):
+    verdict = Verdict.by(found.proof, spec)
+    unproven = any(claim.status != "met" for claim in (verdict.escape, *verdict.types))
+    if unproven and found.threshold > ledger.rule.threshold:
         return ledger.proved(found.at(*ledger.rule.thresholds), spec, "picked")
     return found

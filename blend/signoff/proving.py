@@ -1,7 +1,7 @@
 """From data to a rule that comes with a guarantee for a specification."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -14,14 +14,18 @@ from blend.arrays import Counts
 from blend.data.dataset import Dataset
 from blend.data.folds import most_folds
 from blend.errors import InputError
+from blend.methods import by_variant
 from blend.methods.registry import method as method_named
 from blend.methods.settings import Settings
 from blend.methods.solution import Solution
 from blend.reading.row_sets import judged_by
 from blend.roc.binomial import more_needed
+from blend.roc.curve import Curve
 from blend.roc.goals import Goal
+from blend.rules.formulas import ByVariant, Formula, ranking
 from blend.rules.record import SHARES, Spec, Tries
 from blend.rules.rule import Rule
+from blend.signoff.by_type import check_types, highest_holding
 from blend.signoff.entries import Entry, distinct_parts, twentieths
 from blend.signoff.ledger import Ledger
 from blend.signoff.making import MadeRule, fit_for, make_rule, only_method
@@ -46,6 +50,7 @@ def is_one_model(data: Dataset, method: str, settings: Settings) -> bool:
     """No part shapes a formula that is just one named model, so every part can prove it."""
     method = only_method(data, method)
     single = method != AUTO and method_named(method).fewest_models == 1
+    single = single and not by_variant.wanted(data, settings)
     return single and (len(data.models) == 1 or bool(settings.model))
 
 
@@ -58,9 +63,11 @@ def _needed(spec: Spec, tries: Tries, effects: Sequence[float] = (1, 1)) -> list
     ]
 
 
-def _to_set_aside(parts: Dataset, queue: Counts, needed: Sequence[float]) -> int:
+def _to_set_aside(
+    parts: Dataset, queue: Counts, needed: Sequence[float], of_types: Mapping[str, float]
+) -> int:
     """At least half of the parts, and enough to prove the rule. 0 if too few would be left."""
-    shares = min(SHARES, most_folds(parts))
+    shares, enough = min(SHARES, most_folds(parts)), 0
     for last in range((shares + 1) // 2, shares) if shares > 1 else ():
         proof, shaping = (
             parts.take(np.flatnonzero(rows)) for rows in (queue < last, queue >= last)
@@ -69,8 +76,14 @@ def _to_set_aside(parts: Dataset, queue: Counts, needed: Sequence[float]) -> int
         if min(shaping.n_ok, shaping.n_ng) < _FEWEST_TO_SHAPE:
             break
         if all(n >= least for n, least in zip(proof.physical, needed, strict=True)):
-            return last
-    return 0
+            enough = enough or last
+            typed = (
+                (proof.take(np.flatnonzero(proof.of_kind(name))), n) for name, n in of_types.items()
+            )
+            if all(own.physical[0] >= least for own, least in typed):
+                return last
+    # New parts must make up for a scarce type, whatever is set aside.
+    return enough
 
 
 def _worth_counting(parts: Dataset, spec: Spec, tries: Tries) -> bool:
@@ -83,6 +96,12 @@ def _why_unproven(data: Dataset) -> Message:
     if data.group is not None and most_folds(data) < 2 <= min(data.n_ok, data.n_ng):
         return Message("basis.single_lot")
     return Message("basis.too_few")
+
+
+def _curve(found: Solution, formula: Formula, parts: Dataset) -> Curve:
+    if isinstance(formula, ByVariant):
+        return Curve.on(parts, ranking(formula, parts.columns))
+    return replace(found, formula=formula).curve(parts)
 
 
 def fit_to_spec(
@@ -102,15 +121,20 @@ def fit_to_spec(
     tries = Tries(tried or choices(data, method, settings), tried or 0, seeds)
     method, goals = only_method(data, method), limits_of(spec)
     parts = distinct_parts(data)
+    check_types(spec, data)
+    of_types = {t.name: _needed(spec.of_type(t), tries)[0] for t in spec.by_type if t.rate}
 
     def fitted(shaping: Dataset, set_aside: int) -> tuple[Ledger, Solution]:
         shaping = shaping.scored_in(data.models)
         name = Contest(shaping, settings).pick(goals[0], progress) if method == AUTO else method
         found = fit_for(shaping, name, settings, goals[0], progress)
-        formula, threshold = found.cut(shaping, goals[0])
+        formula, threshold = by_variant.cut(found, shaping, goals[0], settings, parts)
         rule = make_rule(data, name, settings, formula, threshold, goal_name(spec, review=review))
+        low = high = threshold
         if review:
-            rule = rule.at(*narrowest_band(replace(found, formula=formula).curve(shaping), goals))
+            low, high = narrowest_band(_curve(found, formula, shaping), goals)
+        low = min([low, *(highest_holding(limit, formula, shaping) for limit in spec.by_type)])
+        rule = rule.at(low, high if review else low)
         if not set_aside:
             # New parts owe nothing for a choice that was made before they were seen.
             return Ledger(rule, tries=Tries(declared=tries.declared)), found
@@ -120,13 +144,13 @@ def fit_to_spec(
         ledger, found = fitted(parts, SHARES if _worth_counting(parts, spec, tries) else 0)
     else:
         queue = twentieths(parts)
-        last = _to_set_aside(parts, queue, _needed(spec, tries))
+        last = _to_set_aside(parts, queue, _needed(spec, tries), of_types)
         ledger, found = fitted(parts.take(np.flatnonzero(queue >= last)), last)
         # Only a formula can show that its lots differ, and that more of them must prove it.
         effects = [ledger.effect(side, limit) for side, limit in enumerate(spec.rates)]
         if last and max(effects) > 1:
             sizes = (_needed(spec, tries, [e * room for e in effects]) for room in (_ROOM, 1))
-            more = max(_to_set_aside(parts, queue, needed) for needed in sizes)
+            more = max(_to_set_aside(parts, queue, needed, of_types) for needed in sizes)
             if more > last:
                 ledger, found = fitted(parts.take(np.flatnonzero(queue >= more)), more)
 
@@ -154,7 +178,8 @@ def with_own_parts(rule: Rule, data: Dataset) -> Rule:
 def for_goal(data: Dataset, model: str, goal: Goal) -> Rule:
     """One model at the threshold that proves a limit with the goal's confidence, if any does."""
     assert goal.confidence is not None
-    spec = Spec(**{f"max_{goal.kind}": goal.value}, confidence=goal.confidence)
+    rates = (goal.value, None) if goal.kind == "escape" else (None, goal.value)
+    spec = Spec(*rates, goal.confidence)
     rule = Rule(method="single", goal=goal.name, threshold=0.0, formula=alone(data, model))
     ledger = Ledger(rule, (Entry.own(rule.formula, data),), set_aside=SHARES)
     if (found := placed(ledger, spec, review=False)) is None:

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from blend.roc.confusion import Confusion, share
-from blend.rules.record import SHARES, Proof, Spec, Tally, Tries
-from blend.signoff.claim import Claim, Status, shares
+from blend.rules.record import SHARES, Proof, Spec, Tally, Tries, TypeProof
+from blend.signoff.claim import Claim, Observation, Status, shares
 from blend.text import Message
 
 ENOUGH_LOTS = 10
@@ -58,21 +58,31 @@ class Verdict:
     provisional: bool = False
     once_set: "Verdict | None" = None
     """Where the threshold is provisional, the verdict on the one that these parts set."""
+    types: tuple[Claim, ...] = ()
+    """One for each limit on a defect type."""
 
     @classmethod
-    def of(cls, counts: Confusion, spec: Spec, basis: Sequence[Message]) -> "Verdict":
+    def of(
+        cls,
+        counts: Confusion,
+        spec: Spec,
+        basis: Sequence[Message],
+        types: Sequence[TypeProof] = (),
+    ) -> "Verdict":
         """One look at independent parts."""
         escape, overkill = (
             Claim(tuple(shares([counts], side)), limit, spec.confidence)
             for side, limit in enumerate(spec.rates)
         )
-        return cls(spec, escape, overkill, tuple(basis), Price(counts))
+        proofs = types or [TypeProof(limit, ()) for limit in spec.by_type]
+        claims = tuple(_of_type(each, spec.confidence) for each in proofs)
+        return cls(spec, escape, overkill, tuple(basis), Price(counts), types=claims)
 
     @classmethod
     def by(cls, proof: Proof, spec: Spec) -> "Verdict":
         ledger = proof.ledger
         # The escape limit sets the threshold, and overkill is what remains.
-        placed = proof.chosen == "placed", proof.chosen == "placed" and spec.max_escape is None
+        placed = proof.chosen == "placed", proof.chosen == "placed" and not spec.limits_escapes
         escape, overkill = (
             Claim(
                 tuple(shares([each.counts for each in ledger], side)),
@@ -85,7 +95,25 @@ class Verdict:
             )
             for side, limit in enumerate(spec.rates)
         )
-        return cls(spec, escape, overkill, tuple(_basis(proof)), Price.of(ledger), proof)
+        held = {each.limit: each for each in proof.types}
+        types = tuple(
+            _of_type(
+                held.get(limit, TypeProof(limit, ())), proof.confidence, escape.lot_size, placed[0]
+            )
+            for limit in spec.by_type
+        )
+        basis = tuple(_basis(proof))
+        return cls(spec, escape, overkill, basis, Price.of(ledger), proof, types=types)
+
+    def seeing(self, shaping: Sequence[TypeProof]) -> "Verdict":
+        """An observation needs no new parts, so those that shaped the rule count for it."""
+        types = (
+            replace(claim, added=(*seen.added, *claim.added), untyped=claim.untyped + seen.untyped)
+            if isinstance(claim, Observation)
+            else claim
+            for claim, seen in zip(self.types, shaping, strict=True)
+        )
+        return replace(self, types=tuple(types))
 
     def priced(self, own: Price) -> "Verdict":
         return replace(self, price=self.price.filled(own))
@@ -99,7 +127,7 @@ class Verdict:
 
     @property
     def status(self) -> Status:
-        found = {self.escape.status, self.overkill.status}
+        found = {claim.status for claim in (*self.claims, *self.types)}
         if "not met" in found:
             return "not met"
         return "met" if found == {"met"} and self.spec.limits else "not shown"
@@ -108,6 +136,11 @@ class Verdict:
     def asking(self) -> tuple[Claim, Claim]:
         """The claims that say how many parts are still needed."""
         return (self.once_set or self).claims
+
+    @property
+    def asks_for_parts(self) -> bool:
+        asking = self.once_set or self
+        return any(claim.more_needed for claim in (*asking.claims, *asking.types))
 
     @property
     def ledger(self) -> tuple[Tally, ...]:
@@ -127,7 +160,11 @@ class Verdict:
             price.review_rate,
         ]
         cheap = all((rate or 0) < STEEP for rate in unlimited)
-        return self.status == "met" and cheap and not (price.unknown or self.tries.removed)
+        claims = *self.claims, *self.types
+        proven = any(each.limit is not None and each.high is not None for each in claims)
+        return (
+            self.status == "met" and cheap and proven and not (price.unknown or self.tries.removed)
+        )
 
     def summary(self) -> dict[str, Any]:
         return {
@@ -141,6 +178,19 @@ class Verdict:
             "more_ok_needed": self.asking[1].more_needed,
             "ng_counted": self.escape.total,
             "ok_counted": self.overkill.total,
+            "types": [
+                {
+                    "type": claim.of,
+                    "max_escape": claim.limit,
+                    "observation": isinstance(claim, Observation),
+                    "status": claim.status,
+                    "escaped": claim.wrong,
+                    "parts": claim.total,
+                    "escape_high": claim.high,
+                    "more_needed": asking.more_needed,
+                }
+                for claim, asking in zip(self.types, (self.once_set or self).types, strict=True)
+            ],
             "review_rate": self.price.review_rate,
             "lots": self.proof.lots if self.proof else 0,
             "tried": self.tries.total,
@@ -150,6 +200,22 @@ class Verdict:
             ],
             "basis": " ".join(map(str, self.basis)),
         }
+
+
+def _of_type(proof: TypeProof, level: float, lot_size: int = 1, placed: bool = False) -> Claim:
+    limit, added = proof.limit, tuple(look for look in proof.added if look[1])
+    kind = Observation if limit.is_observation else Claim
+    return kind(
+        added,
+        limit.rate,
+        level,
+        proof.effect,
+        placed,
+        proof.doubt,
+        lot_size,
+        limit.name,
+        proof.untyped,
+    )
 
 
 def _lot_size(ledger: Sequence[Tally], side: int) -> int:
@@ -165,6 +231,11 @@ def _basis(proof: Proof) -> Iterator[Message]:
         yield Message(f"basis.{code}", n_ng=counts.n_ng, n_ok=counts.n_ok)
     if known := sum(each.known for each in proof.ledger):
         yield Message("basis.some_old", n=known)
+    for place, line in enumerate(proof.ledger):
+        if not line.counts.n_ng and any(
+            n for t in proof.types for _, n in t.added[place : place + 1]
+        ):
+            yield Message("basis.for_types", name=line.name)
     yield from _shared(proof.tries)
     if any(proof.clear):
         yield Message("basis.clear")

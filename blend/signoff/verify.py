@@ -21,12 +21,17 @@ from blend.rules.record import Chosen, Spec
 from blend.rules.rule import Rule
 from blend.signoff import breakdown
 from blend.signoff.applying import check_texts
+from blend.signoff.by_type import observed
 from blend.signoff.counted import counts_of, one_row_each, reviewed_of
 from blend.signoff.ledger import Ledger
 from blend.signoff.placing import is_met, settled
+from blend.signoff.products import check_product, other_products
+from blend.signoff.repeatability import Repeatability, has_repeats
 from blend.signoff.verdict import Price, Verdict
 from blend.text import Message
 
+FIELDS = ("product", "station", "model_version", "document", "comments")
+"""What a report says about the qualification, in the user's own words."""
 STALE = Message("basis.relabelled")
 
 
@@ -41,6 +46,14 @@ class Verification(Result):
     """The formula at the threshold that these parts do prove, if they do not prove this one."""
     summed: bool = False
     """The summary's counts are the ledger's, and not those of all these parts."""
+    given: tuple[Dataset, ...] = ()
+    """The files behind `data`, with the parts that did not count again."""
+
+    @property
+    def repeated(self) -> Dataset | None:
+        """The latest parts that were run more than once."""
+        latest_first = reversed((self.latest, *self.given))
+        return next((data for data in latest_first if has_repeats(data)), None)
 
     @cached_property
     def scores(self) -> Floats:
@@ -62,7 +75,13 @@ class Verification(Result):
     @cached_property
     def findings(self) -> tuple[Finding, ...]:
         over = breakdown.over_limit(self.table())
-        return *unguarded(self.rule), *over, *shifts(self.rule, self.latest)
+        foreign = other_products(self.rule, self.latest)[1]
+        flips = () if self.repeatability is None else self.repeatability.findings
+        return *unguarded(self.rule), *foreign, *over, *flips, *shifts(self.rule, self.latest)
+
+    @cached_property
+    def repeatability(self) -> Repeatability | None:
+        return None if self.repeated is None else Repeatability.of(self.rule, self.repeated)
 
     def summary(self) -> dict[str, Any]:
         counted, other = Price.of(self.verdict.ledger), self.instead
@@ -70,6 +89,7 @@ class Verification(Result):
         return {
             **self.verdict.summary(),
             **asdict(shown.counts),
+            "flipping": self.repeatability and int(self.repeatability.flips.sum()),
             "review": shown.reviewed.tp + shown.reviewed.fp,
             "proven_threshold": other and other.threshold * direction(other.formula) + 0.0,
         }
@@ -97,11 +117,18 @@ def verdict_on(rule: Rule, spec: Spec, shaping: Dataset | None) -> Verdict:
     verdict = carried or Verdict.of(Confusion(), spec, [])
     counted = verdict.escape.total, verdict.overkill.total
     seen = Price() if shaping is None or all(counted) else price_on(rule, shaping)
+    types = [
+        observed(limit, rule.formula, rule.passes_below, shaping)
+        for limit in spec.by_type
+        if shaping is not None
+    ]
+    if types and not (verdict.proof and verdict.proof.set_aside):
+        verdict = verdict.seeing(types)
     if not any(counted):
         verdict = verdict.because(
             Message("basis.no_proof" if shaping is None else "basis.all_shaped")
         )
-        flattered = Verdict.of(seen.counts, spec, [*verdict.basis, Message("basis.even_so")])
+        flattered = Verdict.of(seen.counts, spec, [*verdict.basis, Message("basis.even_so")], types)
         verdict = replace(flattered, price=seen) if flattered.status == "not met" else verdict
     if rule.review_from is not None and not all(tally.key for tally in verdict.ledger):
         # A proof of version 1 does not say how many parts go to review.
@@ -136,7 +163,8 @@ def on_ledger(
         if other and rule.provisional and other.thresholds != rule.thresholds:
             verdict = replace(verdict, once_set=own_verdict(other))
     data = pooled(lots, rule.columns)
-    return verdict, Verification(rule, data, verdict, lots[-1], instead, summed=bool(ledger.later))
+    given = tuple(each for each in (own, *(e.given for e in ledger.later)) if each is not None)
+    return verdict, Verification(rule, data, verdict, lots[-1], instead, bool(ledger.later), given)
 
 
 def verify(
@@ -145,6 +173,7 @@ def verify(
     """A single look. With `own`, parts that the rule has met bring back the proof that it has."""
     spec, data = spec or rule.spec or Spec(), judged_by(data, rule.columns)
     check_texts(rule, data)
+    check_product(rule, data)
     ledger, carried = Ledger.blank(rule).adding(data), own_verdict(rule)
     if len(ledger.entries[0].rows):
         verdict, found = on_ledger(ledger, ledger.proved(rule, spec, "fixed"), spec, None)

@@ -15,11 +15,12 @@ from blend.rules.falling import unguarded
 from blend.rules.how_read import how_read
 from blend.signoff.applying import Applied
 from blend.signoff.making import MadeRule
+from blend.signoff.repeatability import Repeatability
 from blend.signoff.verdict import Verdict
 from blend.signoff.verify import Verification
 
 __all__ = [
     "TARGETS", "Applied", "Catches", "Comparison", "Confusion", "Curve", "Evaluation", "Form",
-    "Frontier", "Grid", "Losses", "MadeRule", "Result", "Row", "Search", "TwoStages", "Verdict",
-    "Verification", "how_read", "unguarded",
+    "Frontier", "Grid", "Losses", "MadeRule", "Repeatability", "Result", "Row",
+    "Search", "TwoStages", "Verdict", "Verification", "how_read", "unguarded",
 ]  # fmt: skip

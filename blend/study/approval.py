@@ -1,11 +1,13 @@
 """The rule that is being signed off: where it comes from."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from msgspec import structs
 
 from blend.analysis.choice import candidates
 from blend.errors import InputError
+from blend.rules.record import TypeLimit
 from blend.signoff import making
 from blend.signoff.proving import (
     fit_to_spec,
@@ -36,6 +38,10 @@ def spec(study: Study) -> Spec:
 
 def reviewing(study: Study) -> bool:
     return study.choices.review and spec(study).limits == 2
+
+
+def with_type_limits(study: Study, limits: Sequence[TypeLimit]) -> Study:
+    return study.choosing(spec=structs.replace(spec(study), by_type=tuple(limits)))
 
 
 def kept(study: Study) -> KeptRule | None:
@@ -87,13 +93,18 @@ def choosing_rule(study: Study, which: int | str) -> Study:
 
 def recipe(study: Study) -> Recipe:
     chosen = study.choices.recipe
-    settings = replace(chosen.settings, seed=study.choices.settings.seed)
-    return structs.replace(chosen, settings=settings)
+    return structs.replace(chosen, settings=_shared(chosen.settings, study))
+
+
+def _shared(settings: Settings, study: Study) -> Settings:
+    """With what holds for every page."""
+    own = study.choices.settings
+    return replace(settings, seed=own.seed, by_variant=own.by_variant)
 
 
 def recipes(study: Study) -> dict[Recipe, Message]:
     """What can be fitted and proved. A method picked with the parts in view shares the risk."""
-    data, base = study.data, Settings(seed=study.choices.settings.seed)
+    data, base = study.data, _shared(Settings(), study)
     entries = candidates(data)
     found = {Recipe(AUTO, base): Message("method_title.auto")}
     if len(entries) > 1:
@@ -104,7 +115,7 @@ def recipes(study: Study) -> dict[Recipe, Message]:
         }
         brought = [each for each in study.rules if each.kind == "brought"]
         if brought and {*brought[-1].rule.columns} <= {*data.columns}:
-            settings = replace(brought[-1].settings, seed=base.seed)
+            settings = _shared(brought[-1].settings, study)
             found.setdefault(
                 Recipe(brought[-1].rule.method, settings), Message("sign.brought_method")
             )

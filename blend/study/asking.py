@@ -1,9 +1,11 @@
 """Goals and limits, from the words that the commands and the functions share."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any, Literal, TypedDict
 
+from blend.data.words import key
 from blend.errors import InputError
+from blend.rules.record import TypeLimit
 from blend.study.choices import Goal, Line, Spec
 
 
@@ -11,6 +13,7 @@ class Limits(TypedDict, total=False):
     max_escape: float | None
     max_overkill: float | None
     confidence: float | None
+    max_escape_by_type: Mapping[str, float] | None
 
 
 class Goals(Limits, total=False):
@@ -32,6 +35,8 @@ def _number(value: Any) -> float | None:
 
 def goal_of(given: Goals) -> Goal | None:
     known(given, Goals.__annotations__)
+    if given.get("max_escape_by_type"):
+        raise InputError("types.no_goal")
     confidence, goals = _number(given.get("confidence")), []
     if (threshold := _number(given.get("threshold"))) is not None:
         goals.append(Goal("threshold", threshold))
@@ -53,6 +58,7 @@ def goal_of(given: Goals) -> Goal | None:
 def idle(given: Goals) -> list[str]:
     """What was said, and that the goal has no use for."""
     limited = given.get("max_escape") is not None or given.get("max_overkill") is not None
+    limited = limited or bool(given.get("max_escape_by_type"))
     other = limited or given.get("threshold") is not None or given.get("goal") in ("youden", "f1")
     return [
         *(["confidence"] if given.get("confidence") is not None and not limited else []),
@@ -65,4 +71,8 @@ def spec_of(given: Limits, stored: Spec | None = None) -> Spec:
         said = _number(given.get(name))
         return getattr(stored or Spec(), name) if said is None else said
 
-    return Spec(value("max_escape"), value("max_overkill"), value("confidence"))
+    said = (TypeLimit(str(n), float(r)) for n, r in (given.get("max_escape_by_type") or {}).items())
+    by_type = {key(limit.name): limit for limit in (*(stored or Spec()).by_type, *said)}
+    return Spec(
+        value("max_escape"), value("max_overkill"), value("confidence"), tuple(by_type.values())
+    )

@@ -12,15 +12,16 @@ from blend.reading.options import NONE, Answer, Options, Question
 from blend.reading.source import File, Holds, Source
 from blend.roc.goals import Goal, Line
 from blend.rules.formulas import Formula
-from blend.rules.record import Spec, Tally
+from blend.rules.record import Spec, Tally, TypeLimit
 from blend.rules.rule import Rule
+from blend.signoff.verify import FIELDS
 from blend.text import Message, text
 
 __all__ = [
-    "AUTO", "MAX_STEPS", "METHODS", "NONE", "Aim", "Answer", "Axis", "BlendEdit", "Choices",
-    "Edits", "File", "Glimpse", "Goal", "Holds", "KeptRule", "Learner", "Line",
+    "AUTO", "FIELDS", "MAX_STEPS", "METHODS", "NONE", "Aim", "Answer", "Axis", "BlendEdit",
+    "Choices", "Edits", "File", "Glimpse", "Goal", "Holds", "KeptRule", "Learner", "Line",
     "Options", "Proven", "Question", "Recipe", "Rule", "Settings", "Source", "Spec", "Stages",
-    "Stored", "read_by",
+    "Stored", "TypeLimit", "read_by",
 ]  # fmt: skip
 
 
@@ -56,6 +57,8 @@ class Choices(Stored, frozen=True):
     line: Line = Line(0.01, 100, 2)
     line_stated: bool = False
     """The line's figures are the user's own, and so belong in the report."""
+    fields: dict[str, str] = {}
+    """What the report's head says, by the names in `FIELDS`."""
 
 
 class BlendEdit(Stored, frozen=True):
@@ -75,6 +78,8 @@ class Edits(Stored, frozen=True):
     thresholds: dict[str, float] = {}
     """Of single models, in their own units."""
     blends: tuple[BlendEdit, ...] = ()
+    variants: dict[str, dict[str, float]] = {}
+    """For a formula's hash, the variants' thresholds on its score."""
     stages: tuple[float, float] | None = None
     moves: dict[str, tuple[float, float]] = {}
     """The thresholds of rules that were moved on the Sign-off page."""

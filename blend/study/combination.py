@@ -33,6 +33,8 @@ def pair(study: Study) -> tuple[str, str]:
     """The two models on the axes. Of many, the two strongest come first."""
     models = study.data.models
     ranked = models if len(models) == 2 else list(one_model.curves(study))
+    if len(models) > 2:
+        ranked.sort(key=lambda name: bool(np.ptp(study.data.scores[name]) == 0))
     return study.choices.settings.pair or (ranked[0], ranked[1])
 
 

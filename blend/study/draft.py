@@ -12,7 +12,7 @@ from blend.methods.own_units import refuse_negated
 from blend.roc.confusion import Confusion
 from blend.roc.curve import Curve
 from blend.roc.resampling import in_own_units, threshold_range
-from blend.rules.formulas import Formula, Gate, Margins, direction, ranking
+from blend.rules.formulas import ByVariant, Formula, Gate, Margins, direction, ranking
 from blend.signoff.making import make_rule
 from blend.study.choices import Rule, Settings
 from blend.study.value import Study
@@ -58,8 +58,10 @@ class Judged:
     threshold: float
 
     def mistakes(self, *, escapes: bool, most: int | None = None) -> pd.DataFrame:
-        cut, sign = self.passes_below if escapes else self.threshold, direction(self.formula)
-        return mistakes(self.data, self.scores, cut, escapes=escapes, most=most, sign=sign)
+        cut = self.passes_below if escapes else self.threshold
+        return mistakes(
+            self.data, self.scores, cut, escapes=escapes, most=most, formula=self.formula
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,7 +90,7 @@ class Draft:
     def threshold_range(self) -> tuple[float, float] | None:
         """Where other samples would put the goal's threshold for this formula, in its own units."""
         study, formula = self.study, self.formula
-        if self.by_hand or isinstance(formula, Margins | Gate):
+        if self.by_hand or isinstance(formula, Margins | Gate | ByVariant):
             return None
         key = formula, study.goal
         ends = study.cached(

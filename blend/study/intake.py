@@ -69,10 +69,10 @@ def with_options(study: Study, options: Options) -> Study:
 
 def without_column(study: Study, column: str) -> Study:
     main, data = study.main, study.data
-    if column not in data.columns:
+    if column not in data.inputs:
         return study
     if not main.files:
-        kept = data.with_columns(set(data.columns) - {column})
+        kept = data.with_columns(set(data.inputs) - {column})
         others = data.passed_over + (column in data.models)
         kept = replace(kept, lower_is_ng=data.lower_is_ng - {column}, passed_over=others)
         return study.with_main(Batch(kept))

@@ -48,7 +48,9 @@ def draft(study: Study) -> Draft:
 def evaluation(study: Study) -> evaluate.Evaluation:
     rules = {name: _proven(study, name) for name in study.data.models}
     proven = {name: (rule.threshold, is_met(rule)) for name, rule in rules.items() if rule}
-    return evaluate.evaluate(study.data, study.goal, study.edits.thresholds, proven)
+    return evaluate.evaluate(
+        study.data, study.goal, study.edits.thresholds, proven, each_variant=study.by_variant
+    )
 
 
 def with_threshold(study: Study, name: str, value: float | None) -> Study:

@@ -21,6 +21,7 @@ from blend.rules.record import Tries
 from blend.signoff.applying import Applied, apply, check_texts
 from blend.signoff.ledger import Ledger
 from blend.signoff.placing import limits_of, narrowest_band, settled
+from blend.signoff.products import check_product
 from blend.signoff.verdict import Verdict
 from blend.signoff.verify import STALE, Verification, chosen_for, on_ledger
 from blend.study import approval, later_lots
@@ -69,6 +70,7 @@ def _usable(rule: Rule, batch: Batch) -> Dataset | None:
         return None
     with suppress(InputError):
         check_texts(rule, data)
+        check_product(rule, data)
         return data
     return None
 
@@ -83,9 +85,7 @@ def _tries(study: Study, ledger: Ledger, spec: Spec) -> Tries:
     removed = {each.key: each for each in tries.removed}
     for glimpse in study.glimpses:
         counts = glimpse.tally.counts
-        wrong = (counts.fn and spec.max_escape is not None) or (
-            counts.fp and spec.max_overkill is not None
-        )
+        wrong = (counts.fn and spec.limits_escapes) or (counts.fp and spec.max_overkill is not None)
         if wrong and glimpse.formula == formula and glimpse.lot not in marks:
             removed[glimpse.tally.key] = glimpse.tally
     gone = tuple(tally for key, tally in removed.items() if key not in keys)
@@ -114,6 +114,7 @@ def account(study: Study, rule: Rule, spec: Spec) -> Account:
     ]
     if main is not None and not is_own and not any(map(study.main.holds_the_same, batches)):
         check_texts(rule, main)
+        check_product(rule, main)
         added.insert(0, (None, study.main, main))
 
     recorded = {line.key for line in rule.proof.ledger} if rule.proof else set()
@@ -191,6 +192,9 @@ class Signed:
         low, *_, high = sorted(2 * [value * direction(self.rule.formula) + 0.0 for value in own])
         return study.editing(moves={**study.edits.moves, self._movable: (low, high)})
 
+    def moved_to(self, study: Study, other: Rule) -> Study:
+        return study.editing(moves={**study.edits.moves, self._movable: other.thresholds})
+
     def without_move(self, study: Study) -> Study:
         return approval.unmoved(study, self.account.ledger.rule)
 
@@ -265,7 +269,7 @@ def at_proven_threshold(study: Study) -> Study:
     now = signed(study)
     if now is None or now.verification is None or (other := now.verification.instead) is None:
         return study
-    return now.with_thresholds(study, [t * direction(other.formula) for t in other.thresholds])
+    return now.moved_to(study, other)
 
 
 def applied(study: Study, rule: Rule, data: Dataset) -> Applied:

@@ -202,3 +202,12 @@ def lot_for(
         return Lot(study.main if parts is study.data else Batch(parts), before or study, keep)
     layout = later_lots.layout(rule, before)
     return Lot(later(data, layout, keep=keep, labelled=labelled, **given), before, keep)
+
+
+def as_runs(rule: Rule, data: Data, given: dict[str, Any]) -> dict[str, Any]:
+    """The options for files that are said to hold repeats."""
+    if is_study(data) or isinstance(data, Dataset) or given.get("rows"):
+        return given
+    if rule.reading is not None and rule.reading.rows == "views":
+        raise InputError("repeats.views")
+    return given | {"rows": "repeats"}

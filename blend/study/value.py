@@ -1,6 +1,7 @@
 """The study: one immutable value. Each change gives another, so undoing is only going back."""
 
 import hashlib
+import re
 import secrets
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
@@ -12,6 +13,8 @@ from msgspec import structs
 from blend.analysis.evaluate import default_goal
 from blend.analysis.findings import findings
 from blend.data.dataset import Dataset, Finding
+from blend.methods.by_variant import wanted
+from blend.rules.record import TypeLimit
 from blend.study.batch import Batch, Layout
 from blend.study.choices import (
     Choices,
@@ -78,6 +81,12 @@ class Study:
         return self.main.parts
 
     @property
+    def stem(self) -> str:
+        """For its files' names: no extensions, and nothing that a file system cannot hold."""
+        plain = re.sub(r"\.[A-Za-z]\w{1,6}\b", "", self.data.name)
+        return re.sub(r"[^\w-]+", "-", plain).strip("-")[:60] or "blend"
+
+    @property
     def is_example(self) -> bool:
         return not self.main.files and self.data.arguments[0] == "--example"
 
@@ -98,6 +107,10 @@ class Study:
         """Until one is chosen, a search that aims at an escape limit brings that along."""
         aimed = self.choices.settings.aim.goal if self.data.n_ng else None
         return self.choices.goal or aimed or default_goal(self.data)
+
+    @property
+    def by_variant(self) -> bool:
+        return wanted(self.data, self.choices.settings)
 
     @property
     def stated_line(self) -> Line | None:
@@ -146,7 +159,9 @@ class Study:
     def with_goal(self, goal: Goal) -> "Study":
         """One goal serves every page, and takes back the thresholds that were set by hand."""
         cells = (structs.replace(e, threshold=None) for e in self.edits.blends if e.cell)
-        return self.choosing(goal=goal).editing(thresholds={}, blends=tuple(cells), stages=None)
+        return self.choosing(goal=goal).editing(
+            thresholds={}, variants={}, blends=tuple(cells), stages=None
+        )
 
     def with_test(self, test: Batch | None) -> "Study":
         return replace(self, test=test).editing(stages=None)
@@ -181,7 +196,10 @@ class Study:
         study = replace(
             other, choices=self.choices, rules=self.rules, edits=Edits(moves=self.edits.moves)
         )
-        return study.choosing(model=None)._for_other_columns()
+        spec = self.choices.spec and structs.replace(
+            self.choices.spec, by_type=study._usable_type_limits()
+        )
+        return study.choosing(model=None, fields={}, spec=spec)._for_other_columns()
 
     def _for_other_columns(self) -> "Study":
         models, chosen = self.data.models, self.choices
@@ -199,7 +217,11 @@ class Study:
             exact_ratio=False,
             stages=Stages(),
         )
-        return study.editing(blends=(), stages=None)._with_usable_goal()
+        return study.editing(blends=(), variants={}, stages=None)._with_usable_goal()
+
+    def _usable_type_limits(self) -> tuple[TypeLimit, ...]:
+        limits = self.choices.spec.by_type if self.choices.spec else ()
+        return tuple(t for t in limits if self.data.n_ng and self.data.of_kind(t.name).any())
 
     def _with_usable_goal(self) -> "Study":
         return self if self.can_follow(self.goal) else self.choosing(goal=None)

@@ -1,5 +1,6 @@
 """Each command's work on a study. It gives the study with that work in it, and the result."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from blend.analysis.comparison_rows import Comparison
@@ -16,8 +17,11 @@ from blend.rules.record import Spec
 from blend.signoff import applying, making
 from blend.signoff import verify as verifying
 from blend.signoff.applying import Applied, check_texts
+from blend.signoff.placing import limits_of
+from blend.signoff.products import check_product
+from blend.signoff.repeatability import Repeatability
 from blend.signoff.verdict import Price
-from blend.signoff.verify import Verification, on_ledger
+from blend.signoff.verify import FIELDS, Verification, on_ledger
 from blend.study import (
     approval,
     combination,
@@ -65,7 +69,8 @@ class Order:
         goals, limits = Goals(**self.goals), spec_of(self.goals).limits
         goals["max_overkill"] = None if limits == 2 else goals.get("max_overkill")
         goals["threshold"] = None if limits else goals.get("threshold")
-        return goal_of(goals)
+        goals["max_escape_by_type"] = None
+        return goal_of(goals) or next(iter(limits_of(spec_of(self.goals))), None)
 
     @property
     def leaves_the_rule(self) -> bool:
@@ -82,7 +87,10 @@ class Order:
         if self.goal is None:
             confidence = self.goals.get("confidence") or spec.confidence
             goals = Goals(
-                max_escape=spec.max_escape, max_overkill=spec.max_overkill, confidence=confidence
+                max_escape=spec.max_escape,
+                max_overkill=spec.max_overkill,
+                confidence=confidence,
+                max_escape_by_type={limit.name: limit.rate for limit in spec.by_type},
             )
             order = replace(order, goals=goals, review=self.review or approval.reviewing(study))
         if self.method is None and spec_of(order.goals).limits:
@@ -148,7 +156,11 @@ def fit(
     if order.review and spec.limits < 2:
         raise InputError("proof.review_limits")
     settings = order.settings or Settings(seed=study.choices.settings.seed if inherit else 0)
-    study = study.setting(seed=settings.seed)
+    if threshold is not None:
+        settings = replace(settings, by_variant=False)
+    elif inherit and settings.by_variant is None:
+        settings = replace(settings, by_variant=study.choices.settings.by_variant)
+    study = study.setting(seed=settings.seed, by_variant=settings.by_variant)
     if not spec.limits:
         made = making.fit(study.data, method, settings, goal, progress)
         name = text(f"method_title.{made.rule.method}")
@@ -202,6 +214,7 @@ def verify(
         if lot.batch.parts.ng is None:
             raise InputError("data.unlabelled")
         check_texts(rule, lot.batch.parts)
+        check_product(rule, lot.batch.parts)
         study = with_lot(rule, name, lot, limits)
     if study is not None and (lot.recorded or study.has_lots_for(rule)):
         held = signing.account(study, rule, spec)
@@ -214,6 +227,22 @@ def verify(
 
 def apply(rule: Rule, lot: Lot) -> Applied:
     return applying.apply(rule, lot.batch.parts)
+
+
+def repeatability(rule: Rule, name: str, lot: Lot) -> tuple[Study | None, Repeatability]:
+    found = Repeatability.of(rule, lot.batch.parts)
+    return with_lot(rule, name, lot, {}) if lot.recorded else None, found
+
+
+def with_fields(
+    study: Study | None, given: Mapping[str, str]
+) -> tuple[Study | None, dict[str, str]]:
+    """The report's fields: those given, on top of the study's."""
+    said = {name.replace("-", "_"): str(value) for name, value in given.items()}
+    if unknown := said.keys() - {*FIELDS}:
+        raise InputError("field.unknown", name=min(unknown), known=FIELDS)
+    fields = {**(study.choices.fields if study else {}), **said}
+    return study and study.choosing(fields=fields), fields
 
 
 def with_lot(rule: Rule, name: str, lot: Lot, limits: Limits) -> Study:

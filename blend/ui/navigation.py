@@ -76,7 +76,7 @@ def _toolbar(own: Desk) -> None:
         study = own.study
         deliveries.download(
             text("toolbar.download"),
-            f"{deliveries.file_stem(study.data.name)}{archive.SUFFIX}",
+            archive.SUFFIX,
             lambda: archive.to_bytes(study),
             "study",
             type="tertiary",

@@ -10,6 +10,7 @@ from blend.analysis.comparison_rows import Row
 from blend.arrays import Floats
 from blend.roc.curve import Curve
 from blend.roc.goals import Goal, Line
+from blend.rules.record import Spec
 from blend.signoff.breakdown import TOTAL
 from blend.signoff.verdict import Verdict
 from blend.text import text
@@ -27,25 +28,18 @@ from blend.views.style import (
     figure,
     line,
     plain,
+    rows_axis,
+    upright,
 )
+from blend.views.tables import worded
+
+_ROWS_DRAWN = 12
 
 
 def _ranged(x: Any, low: Any, high: Any, y: Any, name: str, colour: Any) -> dict[str, Any]:
     x, low, high = (np.array(values, float) for values in (x, low, high))
     bars = {"array": high - x, "arrayminus": x - low, "color": GREY, "thickness": 1.5, "width": 0}
     return dots(x, y, name, colour, 10) | {"error_x": bars, "cliponaxis": False}
-
-
-def _rows_axis(labels: Sequence[str]) -> dict[str, Any]:
-    short = briefs(labels, 32)
-    ticks = [plain(short[label]) for label in labels]
-    return axis(
-        "",
-        tickvals=list(range(len(labels))),
-        ticktext=ticks,
-        ticklabelstandoff=8,
-        range=[len(labels) - 0.5, -0.5],
-    )
 
 
 def comparison(rows: Sequence[Row], recommended: str | None = None) -> Figure:
@@ -73,7 +67,7 @@ def comparison(rows: Sequence[Row], recommended: str | None = None) -> Figure:
     ticks = [f"{1 - error:.10g}" for error in marks[:-1]] + [f"≥{1 - marks[-1]:.10g}"]
     x = axis("AUC", tickvals=place(1 - np.array(marks)), ticktext=ticks)
     trace = held | {"customdata": aucs, "hovertemplate": "%{customdata:.4f}<extra></extra>"}
-    labels = _rows_axis([row.title for row in rows])
+    labels = rows_axis([row.title for row in rows])
     return figure([trace], x, labels, 80 + 30 * len(rows), shapes=band, showlegend=False)
 
 
@@ -97,31 +91,35 @@ def catches(shares: pd.DataFrame) -> Figure:
     }
     models = [plain(name) for name in briefs(shares.columns).values()]
     x = axis("", tickvals=list(range(len(models))), ticktext=models, showgrid=False)
-    y = _rows_axis([str(name) for name in shares.index]) | {"showgrid": False}
+    y = rows_axis([str(name) for name in shares.index]) | {"showgrid": False}
     return figure([cells], x, y, 120 + 30 * len(shares))
 
 
-def breakdown(table: pd.DataFrame, kind: str, limit: float | None, most: int = 16) -> Figure:
-    """The worst defect types and lots."""
-    rows = (
-        table[(table["kind"] == kind) & (table["by"] != TOTAL)]
-        .groupby("by", sort=False)
-        .head(most // 2)
-    )
-    colour = NG if kind == "escape" else OK
+def breakdown(rows: pd.DataFrame, limit: float | None) -> Figure:
+    """One rate for the values of one role, worst first. Its title says if some are left out."""
+    by, kind, total = rows["by"].iloc[0], rows["kind"].iloc[0], len(rows)
+    rows, colour = rows.head(_ROWS_DRAWN), NG if kind == "escape" else OK
     trace = _ranged(rows["rate"], rows["low"], rows["high"], list(range(len(rows))), kind, colour)
-    marks = [
-        {"type": "line", "x0": x, "x1": x, "yref": "paper", "y0": 0, "y1": 1}
-        | {"line": {"color": GREY, "dash": "dash", "width": 1.5}}
-        for x in ([] if limit is None else [limit])
-    ]
-    title = text(f"chart.{kind}_rate" if limit is None else f"chart.{kind}_rate_limit")
-    x = axis(title, tickformat=".3~%", rangemode="tozero")
-    height = 90 + 26 * len(rows)
     trace["hovertemplate"] = "%{x:.2%}<extra></extra>"
+    rate = text(f"chart.{kind}_rate" if limit is None else f"chart.{kind}_rate_limit")
+    code = "chart.by" if total == len(rows) else "chart.worst_by"
+    title = text(code, role=worded("breakdown", by), n=len(rows), total=total)
     return figure(
-        [trace], x, _rows_axis(rows["name"].tolist()), height, shapes=marks, showlegend=False
+        [trace],
+        axis(rate, tickformat=".3~%", rangemode="tozero"),
+        rows_axis(rows["name"].tolist()),
+        100 + 20 * len(rows),
+        shapes=[] if limit is None else [upright(limit)],
+        showlegend=False,
+        title={"text": title, "x": 0, "xanchor": "left", "font": {"size": 13}},
     )
+
+
+def breakdowns(table: pd.DataFrame, spec: Spec) -> dict[tuple[str, str], Figure]:
+    """For each role and each kind of mistake."""
+    limits = dict(zip(("escape", "overkill"), spec.rates, strict=True))
+    groups = table[table["by"] != TOTAL].groupby(["by", "kind"], sort=False)
+    return {(str(by), str(kind)): breakdown(rows, limits[str(kind)]) for (by, kind), rows in groups}
 
 
 def cost(curve: Curve, plant: Line, threshold: float, sign: float) -> Figure:

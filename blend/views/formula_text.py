@@ -6,18 +6,19 @@ import re
 from blend.analysis.comparison_rows import Row
 from blend.roc.goals import Goal
 from blend.rules.formulas import (
+    ByVariant,
     Formula,
     Gate,
     Kernel,
     Margins,
     Sum,
-    Term,
     Trees,
     columns_of,
     direction,
 )
 from blend.rules.how_read import how_read
 from blend.rules.rule import Rule
+from blend.rules.terms import Term
 from blend.text import text
 from blend.text.figures import exact
 
@@ -34,7 +35,9 @@ def _scaled(term: Term) -> str:
         return text("formula.is_missing", column=term.column)
     if term.equals is not None:
         return text("formula.is_value", column=term.column, value=term.equals)
-    written, shift = term.column, f"{'−' if term.shift > 0 else '+'} {abs(term.shift):.6g}"
+    # A shift that dwarfs the scale needs more digits to give the same score.
+    digits = min(6 + int(math.log10(min(max(abs(term.shift / term.scale), 1), 1e12))), 16)
+    written, shift = term.column, f"{'−' if term.shift > 0 else '+'} {abs(term.shift):.{digits}g}"
     written = f"({written} {shift})" if term.shift else written
     written = f"−{written}" if term.scale < 0 else written
     return written if abs(term.scale) == 1 else f"{written} / {abs(term.scale):.6g}"
@@ -58,6 +61,8 @@ def _conditions(margins: Margins, threshold: float) -> list[str]:
 
 def formula(shape: Formula) -> str:
     """The score that thresholds are shown on: for a single model, its own."""
+    if isinstance(shape, ByVariant):
+        return formula(shape.of)
     if direction(shape) < 0:
         return shape.terms[0].column
     if isinstance(shape, Gate):
@@ -74,7 +79,31 @@ def formula(shape: Formula) -> str:
     return f"logistic({written})" if shape.link == "logistic" else written
 
 
+def variant_thresholds(shape: ByVariant, margin: float) -> dict[str, float]:
+    """In the score's own units. A moved one has more digits than anyone could use."""
+    sign = direction(shape.of)
+    return {
+        name: sign * (float(f"{value:.8g}") if margin else value) + 0.0
+        for name, value in shape.at(margin).items()
+    }
+
+
+def _variants(shape: ByVariant, margin: float) -> list[str]:
+    own = variant_thresholds(shape, margin)
+    return [text("formula.variant", name=name, threshold=value) for name, value in own.items()]
+
+
+def variant_table(shape: ByVariant, margin: float) -> str:
+    return text("formula.thresholds", each=_variants(shape, margin))
+
+
 def condition(shape: Formula, threshold: float) -> str:
+    if isinstance(shape, ByVariant):
+        sign = "≥" if direction(shape.of) > 0 else "≤"
+        table = _variants(shape, threshold)
+        return text(
+            "formula.by_variant", score=formula(shape), sign=sign, column=shape.column, table=table
+        )
     if isinstance(shape, Margins):
         each = _conditions(shape, threshold)
         if shape.k in (1, len(shape.terms)):
@@ -116,6 +145,8 @@ def decision(found: Rule) -> str:
 
 
 def score_name(found: Rule, parts: int) -> str:
+    if isinstance(found.formula, ByVariant):
+        return text("sign.variant_margin", n=parts)
     return text("sign.margin" if isinstance(found.formula, Margins) else "sign.score", n=parts)
 
 

@@ -2,6 +2,7 @@
 
 import platform
 import shlex
+from collections.abc import Mapping
 from datetime import datetime
 from importlib.metadata import version
 
@@ -11,24 +12,25 @@ import pandas as pd
 
 from blend.analysis.evaluate import mistakes
 from blend.analysis.findings import findings
+from blend.data.roles import GROUP
 from blend.roc.curve import Curve
 from blend.roc.delong import auc_interval
 from blend.roc.goals import Line
-from blend.rules.formulas import Kernel, Trees, direction, ranking
-from blend.signoff.breakdown import TOTAL
-from blend.signoff.verify import Verification
+from blend.rules.formulas import ByVariant, Kernel, Trees, direction, inner, ranking
+from blend.signoff.verify import FIELDS, Verification
 from blend.text import text
 from blend.text.figures import exact
 from blend.version import __version__
-from blend.views import curves, evidence, formula_text, sentences, tables, verdict_text
+from blend.views import curves, evidence, formula_text, repeats, sentences, tables, verdict_text
 from blend.views.style import to_json
 
 _LISTED = 60
 _PRINTED_RULE = 6000
 
 
-def _command(result: Verification, line: Line | None) -> str:
-    spec, data = result.verdict.spec, result.data
+def _command(result: Verification, line: Line | None, fields: Mapping[str, str], stem: str) -> str:
+    """With the names that the page gives its downloads, if the study's `stem` is known."""
+    spec, data, start = result.verdict.spec, result.data, f"{stem}-" if stem else ""
     limits = {
         "max_escape": spec.max_escape,
         "max_overkill": spec.max_overkill,
@@ -40,12 +42,25 @@ def _command(result: Verification, line: Line | None) -> str:
         if value is not None
         for word in (f"--{name.replace('_', '-')}", exact(value))
     ]
+    options += [f"--max-escape={limit.name}={exact(limit.rate)}" for limit in spec.by_type]
+    options += [f"--field={name}={said}" for name, said in fields.items() if said]
+    sources = data.arguments
+    if stem and sources == ("NAME.study",):
+        sources = (f"{stem}.study",)
+    elif sources == ("scores.csv",) and data.reading is None:
+        sources = (f"{start}scores.csv",)
     return shlex.join(
-        ["blend", "report", "rule.json", *data.arguments, *options, "--out", "report.html"]
+        ["blend", "report", f"{start}rule.json", *sources, *options, "--out", "report.html"]
     )
 
 
-def report(result: Verification, line: Line | None = None, command: str | None = None) -> str:
+def report(
+    result: Verification,
+    line: Line | None = None,
+    command: str | None = None,
+    fields: Mapping[str, str] | None = None,
+    stem: str = "",
+) -> str:
     from jinja2 import Environment, PackageLoader
     from plotly.offline import get_plotlyjs
 
@@ -53,19 +68,24 @@ def report(result: Verification, line: Line | None = None, command: str | None =
     curve = Curve.on(data, ranking(rule.formula, data.columns))
     table = result.table()
     thresholds = np.unique([rule.passes_below, rule.threshold]).tolist()
-    sign, score = direction(rule.formula), text("chart.score")
+    sign = direction(rule.formula)
+    score = text("chart.margin" if isinstance(rule.formula, ByVariant) else "chart.score")
     figures = {"histogram": curves.histogram(curve, score, thresholds, sign)}
     production: dict[str, tuple[str, str]] = {}
     if curve.auc is not None:
-        figures["roc"] = curves.roc_at(curve, score, curve.counts(rule.threshold))
+        figures["roc"] = curves.roc_at(curve, text("chart.score"), curve.counts(rule.threshold))
         if line is not None and rule.review_from is None:
             figures["cost"] = evidence.cost(curve, line, rule.threshold, sign)
         if line is not None:
             production = evidence.production(result.verdict, line)
-    for kind, limit in (("escape", spec.max_escape), ("overkill", spec.max_overkill)):
-        if (table["kind"] == kind).sum() > 1:
-            figures[kind] = evidence.breakdown(table, kind, limit)
+    charts = evidence.breakdowns(table, spec)
+    figures |= {f"{by} {kind}": chart for (by, kind), chart in charts.items()}
+    if (repeated := result.repeatability) is not None and repeated.flips.any():
+        figures["flips"] = repeats.spread(repeated)
+    by_lot = table["by"] == GROUP.noun
 
+    # The verdict has the one bound on escapes.
+    answered = {"few_ng", *(["variants"] if isinstance(rule.formula, ByVariant) else [])}
     formula = msgspec.json.encode(rule.formula).decode()
     versions = {"Blend": __version__, "Python": platform.python_version()}
     versions |= {name: version(name) for name in ("numpy", "scipy", "pandas", "scikit-learn")}
@@ -85,22 +105,28 @@ def report(result: Verification, line: Line | None = None, command: str | None =
         ledger=tables.ledger(result.verdict.ledger) if len(result.verdict.ledger) > 1 else None,
         auc=sentences.auc(curve.auc, auc_interval(curve)),
         formula=formula
-        if len(formula) < _PRINTED_RULE and not isinstance(rule.formula, Trees | Kernel)
+        if len(formula) < _PRINTED_RULE and not isinstance(inner(rule.formula), Trees | Kernel)
         else None,
         line=line,
         production=production,
         production_basis=evidence.production_basis(result.verdict),
-        breakdown=tables.breakdown(table.groupby(["by", "kind"], sort=False).head(_LISTED // 3)),
-        breakdown_rows=int((table["by"] != TOTAL).sum()),
+        fields={name: (fields or {}).get(name, "") for name in FIELDS},
+        variants=tables.variant_thresholds(rule),
+        repeated=repeated,
+        repeats=repeats,
+        headed=tables.headed,
+        type_charts=[f"{by} {kind}" for by, kind in charts if by != GROUP.noun],
+        lot_charts=[f"{by} {kind}" for by, kind in charts if by == GROUP.noun],
+        by_type=tables.breakdown(table[~by_lot]),
+        by_lot=tables.breakdown(table[by_lot]),
         escaped=mistakes(
-            data, result.scores, rule.passes_below, escapes=True, most=_LISTED, sign=sign
+            data, result.scores, rule.passes_below, escapes=True, most=_LISTED, formula=rule.formula
         ),
-        # The verdict has the one bound on escapes.
-        findings=[*result.findings, *(f for f in findings(data) if f.code != "few_ng")],
+        findings=[*result.findings, *(f for f in findings(data) if f.code not in answered)],
         left_out=left_out.head(_LISTED),
         n_left_out=len(left_out),
         versions=versions,
-        command=command or _command(result, line),
+        command=command or _command(result, line, fields or {}, stem),
         made=datetime.now().astimezone().strftime("%Y-%m-%d %H:%M %Z"),
         figure_names=list(figures),
         figures=to_json(figures).replace("<", "\\u003c"),

@@ -16,9 +16,10 @@ from blend.roc.curve import Curve
 from blend.rules.formulas import direction, ranking
 from blend.signoff.applying import Applied
 from blend.signoff.making import MadeRule
+from blend.signoff.repeatability import Repeatability
 from blend.signoff.verify import Verification
 from blend.text import text
-from blend.views import blends, curves, evidence, stage_figures
+from blend.views import blends, curves, evidence, repeats, stage_figures
 from blend.views.style import ACCENT, NG, OK, REVIEW, Figure, axis, plain, to_json
 from blend.views.style import figure as laid_out
 
@@ -47,6 +48,8 @@ def _figure(result: Result) -> Figure:
             curve = Curve.on(data, ranking(rule.formula, data.columns))
             lines = np.unique([rule.passes_below, rule.threshold]).tolist()
             return curves.histogram(curve, text("chart.score"), lines, direction(rule.formula))
+        case Repeatability():
+            return repeats.spread(result)
         case Catches():
             return _bars(result.table(), "caught", text("chart.ng_caught"))
         case Losses():

@@ -119,7 +119,8 @@ def disagreement(comparison: Comparison) -> str:
     if comparison.better_on_test is None:
         return ""
     row = comparison[comparison.better_on_test]
-    return text("advice.test_disagrees", name=_called(row), rates=rates(row.counts))
+    aucs = {"auc": row.held_out.auc, "against": comparison.quoted.held_out.auc}
+    return text("advice.test_disagrees", name=_called(row), rates=rates(row.counts), **aucs)
 
 
 def tone(counts: Confusion) -> Literal["good", "note", "warning"]:
@@ -142,6 +143,7 @@ def pays(result: TwoStages) -> str:
         result.against(SINGLE),
     )
     single = "alike" if p >= CHANCE else "worse" if over_single > 0 else "better"
+    single = "needless" if single == "better" and not result.single_is_better else single
     code = "yes" if result.pays else "unclear" if saved > 0 and single != "better" else "no"
     return joined(
         text(f"pays.{code}", n=fp, alone=fp + saved),

@@ -59,6 +59,24 @@ def axis(title: str, **more: Any) -> dict[str, Any]:
     }
 
 
+def rows_axis(labels: Sequence[str]) -> dict[str, Any]:
+    short = briefs(labels, 32)
+    ticks = [plain(short[label]) for label in labels]
+    return axis(
+        "",
+        tickvals=list(range(len(labels))),
+        ticktext=ticks,
+        ticklabelstandoff=8,
+        range=[len(labels) - 0.5, -0.5],
+    )
+
+
+def upright(x: float) -> dict[str, Any]:
+    """A dashed line, for a limit or a threshold."""
+    place = {"type": "line", "x0": x, "x1": x, "yref": "paper", "y0": 0, "y1": 1}
+    return place | {"line": {"color": GREY, "dash": "dash", "width": 1.5}}
+
+
 def figure(traces: list[dict[str, Any]], x: Any, y: Any, height: int = 340, **more: Any) -> Figure:
     layout = {
         "height": height,

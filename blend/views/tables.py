@@ -11,20 +11,24 @@ from blend.data.unique_names import distinct
 from blend.roc.confusion import Confusion
 from blend.roc.curve import Curve
 from blend.roc.delong import auc_interval
+from blend.rules.formulas import ByVariant
 from blend.rules.record import Tally
+from blend.rules.rule import Rule
 from blend.signoff.applying import Applied
 from blend.signoff.breakdown import OVER, TOTAL
 from blend.signoff.verdict import Price
 from blend.text import has, text
+from blend.text.figures import exact
+from blend.views import formula_text
 from blend.views.sentences import percent
 
 
 def headed(table: pd.DataFrame) -> pd.DataFrame:
     """For a table whose columns are Blend's own."""
-    return table.rename(columns=lambda name: _worded("heading", name))
+    return table.rename(columns=lambda name: worded("heading", name))
 
 
-def _worded(section: str, code: str) -> str:
+def worded(section: str, code: str) -> str:
     return text(f"{section}.{code}") if has(f"{section}.{code}") else code
 
 
@@ -73,7 +77,7 @@ def breakdown(table: pd.DataFrame) -> pd.DataFrame:
         return [text(code, low=a, high=b) for a, b in zip(first, second, strict=True)]
 
     shown = {
-        "by": [_worded("breakdown", by) for by in table["by"]],
+        "by": [worded("breakdown", by) for by in table["by"]],
         "name": table["name"].tolist(),
         "kind": [text(f"breakdown.{kind}") for kind in table["kind"]],
         "wrong": of_both("figure.share", list(table["wrong"]), list(table["parts"])),
@@ -120,3 +124,15 @@ def ledger(tallies: Sequence[Tally]) -> pd.DataFrame:
         columns=["lot", "ng_parts", "escaped", "ok_parts", "rejected", "known"],
     )
     return headed(table if table["known"].any() else table.drop(columns="known"))
+
+
+def variant_thresholds(rule: Rule) -> pd.DataFrame | None:
+    if not isinstance(formula := rule.formula, ByVariant):
+        return None
+    own = formula_text.variant_thresholds(formula, rule.threshold)
+    table = {"variant": list(own), "threshold": list(map(exact, own.values()))}
+    if rule.review_from is not None:
+        table["review_from"] = list(
+            map(exact, formula_text.variant_thresholds(formula, rule.review_from).values())
+        )
+    return headed(pd.DataFrame(table))

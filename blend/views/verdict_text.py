@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Literal
 
 from blend.rules.record import Spec
-from blend.signoff.claim import Claim
+from blend.signoff.claim import Claim, Observation
 from blend.signoff.verdict import Verdict
 from blend.signoff.verify import Verification, own_verdict
 from blend.text import text
@@ -17,8 +17,12 @@ _TERMS = 8
 
 def spec(limits: Spec) -> str:
     named = dict(zip(_KINDS, limits.rates, strict=True))
-    code = "_".join(name for name, limit in named.items() if limit is not None) or "none"
-    return text(f"spec.{code}", confidence=limits.confidence, **named)
+    said = [text(f"spec.{kind}", rate=rate) for kind, rate in named.items() if rate is not None]
+    said += [text("spec.type", name=t.name, rate=t.rate) for t in limits.by_type if t.rate]
+    proven = text("between.and").join(said)
+    clauses = [text("spec.sure", limits=proven, confidence=limits.confidence)] if said else []
+    clauses += [text("spec.observed", name=t.name) for t in limits.by_type if t.is_observation]
+    return text("between.clauses").join(clauses) or text("spec.none")
 
 
 def tone(found: Verdict) -> Literal["good", "warning", "error"]:
@@ -89,10 +93,21 @@ def _asked(claim: Claim, kind: str, *, provisional: bool) -> Iterator[str]:
         yield text("claim.further_lots", size=claim.lot_size, n=-(-more // claim.lot_size))
 
 
+def _of_type(claim: Claim, asking: Claim) -> str:
+    if claim.hangs_on_untyped:
+        return text("types.untyped", name=claim.of, n=claim.untyped)
+    if isinstance(claim, Observation):
+        code = {"met": "types.none_escape", "not met": "types.some_escape"}.get(claim.status)
+        return text(code or "types.none_seen", name=claim.of, wrong=claim.wrong, total=claim.total)
+    more = asking.more_needed if claim.status == "not shown" else None
+    asked = text("types.takes", name=claim.of, limit=claim.limit, n=more) if more else ""
+    return text("types.said", name=claim.of, said=joined(*_shown(claim, "escape"), asked))
+
+
 def reasons(found: Verdict) -> list[str]:
     """A paragraph for each limit, and what to do next."""
     # Only the limit that sets the threshold can count on it to give way.
-    sets = "overkill" if found.spec.max_escape is None else "escape"
+    sets = "escape" if found.spec.limits_escapes else "overkill"
     claims = [
         joined(
             *_shown(claim, kind),
@@ -101,7 +116,8 @@ def reasons(found: Verdict) -> list[str]:
         for kind, claim, asking in zip(_KINDS, found.claims, found.asking, strict=True)
         if claim.limit is not None
     ]
-    asks = found.status != "not met" and any(claim.more_needed for claim in found.asking)
+    claims += map(_of_type, found.types, (found.once_set or found).types)
+    asks = found.status != "not met" and found.asks_for_parts
     stale = text("claim.provisional") if found.once_set and found.status != "met" else ""
     step = str(found.next_step) if found.next_step and asks else ""
     if len(claims) == 1:

@@ -7,9 +7,9 @@ import pandas as pd
 import pyarrow.compute as pc
 
 from blend.data import words
-from blend.data.dataset import Categories, Finding
-from blend.data.roles import GROUP, TIME, Role
-from blend.reading import clues
+from blend.data.dataset import Categories, Finding, as_categories
+from blend.data.roles import GROUP, SEVERITY, STATION, TIME, VARIANT, Role
+from blend.reading import clues, labels
 from blend.reading.labels import Labels
 from blend.reading.options import Options
 from blend.reading.proposals.proposal import Proposal
@@ -17,6 +17,8 @@ from blend.reading.table import Cells, Table
 from blend.text import Message
 
 _DIGITS_OF_A_DATE = 8
+_MOST_KINDS = 50
+_MOST_GRADES = 10
 
 
 def role_column(
@@ -25,6 +27,10 @@ def role_column(
     if (chosen := options.roles.get(role.name)) is not None:
         return Proposal(table.need(chosen, role.option) if chosen else None)
     named = (name for names in role.proposed_from for name in table.columns if name in names)
+    if role.rare and not role.carried:
+        taken = {*taken, *options.scores, *options.features}
+    if not role.carried:
+        taken = {*taken, *options.roles.values()}
     found = next((n for n in named if n not in taken and _describes(role, n, table[n])), None)
     if found is None and role == TIME:
         dates = (name for name, cells in table.columns.items() if clues.is_date(cells))
@@ -42,6 +48,13 @@ def _describes(role: Role, name: str, cells: Cells) -> bool:
         return (
             rises or dated or any(":" in cell for cell in cells.sample[:1]) or clues.is_date(cells)
         )
+    if role in (VARIANT, STATION):
+        few = 1 < len(cells.levels.categories) <= min(_MOST_KINDS, len(cells) / 2)
+        # An inspector's column may as well hold their verdicts.
+        return few and not clues.is_quantity(name, cells) and labels.as_scores(cells) is None
+    if role == SEVERITY:
+        grades = 0 < len(cells.levels.categories) <= _MOST_GRADES
+        return grades and (cells.whole_numbers or not cells.numeric)
     if role.ng_only:
         return not clues.is_binary(cells) and not cells.empty
     return not clues.is_quantity(name, cells) and 1 < len(cells.levels.categories) < len(cells)
@@ -81,7 +94,7 @@ def _are_lots(lots: Categories, truth: Labels | None) -> bool:
 
 def levels(role: Role, cells: Cells) -> Categories:
     if role != GROUP:
-        return cells.levels
+        return as_categories(cells.levels) if role == VARIANT else cells.levels
     if clues.is_date(cells):
         days = pc.struct_field(pc.extract_regex(cells.text, clues.DAY), "day")
         return Cells(pc.coalesce(days, cells.text), cells.place).levels

@@ -65,7 +65,8 @@ def parts(
 ) -> Proposal[Parts | None]:
     chosen = options.roles.get(PART.name)
     # Without labels nothing is counted, and every row gets a verdict of its own.
-    if chosen == NONE or not (chosen or truth or options.rows == "views"):
+    sought = options.rows == "views" or (options.rows and options.labelled)
+    if chosen == NONE or not (chosen or truth or sought):
         return Proposal(None)
     if chosen:
         name = table.need(chosen, PART.option)

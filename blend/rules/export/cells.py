@@ -33,6 +33,7 @@ _FUNCTIONS = {
     "power": "POWER(MAX({0},0),{1})",
     "limit": "MAX(-1E+300,MIN(1E+300,{0}))",
     "logistic": "1/(1+EXP(-MAX(-700,MIN(700,{0}))))",
+    "margin": "IF({2}>0,({0}-{1})/{2},NA())",
     "positive": "MAX({0},0)",
     "guard": "IF(ISERROR({0}+{3}),{0}+{3},IF(({2}-1)>=0,{1}+{3},MIN({0},{1})))",
     "gate": "IF(ISERROR({2}),{2},IF(" + AT_LEAST + ",{2},{3}))",

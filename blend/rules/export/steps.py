@@ -9,19 +9,19 @@ from blend.data import words
 from blend.data.dataset import plain_text
 from blend.errors import InputError
 from blend.rules.formulas import (
-    STAGE_ONE,
+    ByVariant,
     Formula,
     Gate,
-    Guard,
     Kernel,
     Margins,
     Sum,
-    Term,
     Tree,
     Trees,
+    direction,
 )
 from blend.rules.how_read import how_read
 from blend.rules.rule import Rule
+from blend.rules.terms import STAGE_ONE, Guard, Term
 from blend.version import __version__
 
 # Compilers recurse over a chain of additions, and a cell's formula has a longest length.
@@ -51,6 +51,11 @@ def facts_of(rule: Rule) -> dict[str, str]:
     facts = {"Method": rule.method, "Goal": rule.goal}
     if origin := rule.origin:
         facts["Made on"] = f"{origin.name} ({origin.n_ok} OK and {origin.n_ng} NG parts)"
+    if isinstance(rule.formula, ByVariant):
+        sign, table = direction(rule.formula.of), rule.formula.at(rule.threshold)
+        facts["Thresholds"] = ", ".join(
+            f"{name} {sign * value:.6g}" for name, value in table.items()
+        )
     if said := " ".join(map(str, how_read(rule))):
         facts["Rows and columns"] = said
     return {**facts, "Seal": rule.seal, "Exported by": f"Blend {__version__}"}
@@ -115,6 +120,25 @@ class Steps(ABC):
         """Adds every step, and returns the expression for the score."""
         formula = self._formula
         known = {each.column: (self.read(i), each.is_text) for i, each in enumerate(self.inputs)}
+        if not isinstance(formula, ByVariant):
+            return self._scored(formula, known)
+        own, variant = self.let("own_score", self._scored(formula.of, known)), known[formula.column]
+        matches = [
+            self.let(
+                f"variant{place}", self._term("", Term(formula.column, equals=each.name), *variant)
+            )
+            for place, each in enumerate(formula.table)
+        ]
+
+        def looked_up(name: str, values: list[float]) -> str:
+            products = [f"{m} * {self.number(v)}" for m, v in zip(matches, values, strict=True)]
+            return self.let(name, self.add_up(name, products))
+
+        threshold = looked_up("own_threshold", [each.threshold for each in formula.table])
+        scale = looked_up("own_scale", [each.scale for each in formula.table])
+        return self.call("limit", self.call("margin", own, threshold, scale))
+
+    def _scored(self, formula: Formula, known: dict[str, tuple[str, bool]]) -> str:
         if not isinstance(formula, Gate):
             return self._stage("", formula, known)
         first = self.let("first", self._stage("first_", formula.first, known))
@@ -125,7 +149,7 @@ class Steps(ABC):
         return self.call("gate", first, self.number(formula.threshold), second, no_alarm)
 
     def _stage(self, prefix: str, formula: Formula, known: Mapping[str, tuple[str, bool]]) -> str:
-        assert not isinstance(formula, Gate)
+        assert not isinstance(formula, Gate | ByVariant)
         terms = []
         for place, term in enumerate(formula.terms):
             name = f"{prefix}term{place}"

@@ -11,8 +11,9 @@ import pandas as pd
 from blend.arrays import Floats
 from blend.data.dataset import Column, plain_text
 from blend.rules.export.steps import inputs_of
-from blend.rules.formulas import Formula, Gate, Kernel, Margins, Sum, Term, Trees
+from blend.rules.formulas import ByVariant, Formula, Gate, Kernel, Margins, Sum, Trees, inner
 from blend.rules.rule import Rule
+from blend.rules.terms import Term
 
 Value: TypeAlias = float | str | None
 _Score: TypeAlias = Callable[[Floats], Floats]
@@ -40,14 +41,15 @@ def vectors_of(rule: Rule, *, rounds_alike: bool = True) -> list[Vector]:
         edges = [("the threshold", formula, rule.threshold)]
         if rule.review_from is not None:
             edges.append(("the review threshold", formula, rule.review_from))
-        if isinstance(formula, Gate):
-            edges.append(("stage one's threshold", formula.first, formula.threshold))
+        if isinstance(gate := inner(formula), Gate):
+            edges.append(("stage one's threshold", gate.first, gate.threshold))
         named = [("ordinary", part) for part in space.pool[:6]]
         for edge in edges:
             named += _around(space, *edge)
         score = space.scorer(formula)
         parts = np.array([part for _, part in named])
         named += _beyond_fences(space, formula, parts[np.argsort(score(parts))[0]])
+        named += _of_each_variant(space, formula, parts[np.argsort(score(parts))[0]])
         # A gap shows most on a part that would otherwise pass.
         named += _with_gaps(space, parts[np.argsort(score(parts))[0]])
         parts = np.array([part for _, part in named])
@@ -126,6 +128,7 @@ class _Space:
 
 
 def _stages(formula: Formula) -> list[Formula]:
+    formula = inner(formula)
     return [formula.first, formula.second] if isinstance(formula, Gate) else [formula]
 
 
@@ -145,6 +148,8 @@ def _landmarks(rule: Rule) -> dict[str, list[float]]:
             scaled = [x for x, _ in term.knots] or splits.get(place) or guess
             raw = [term.shift + term.scale * value for value in scaled]
             marks.setdefault(term.column, []).extend(raw)
+    if isinstance(rule.formula, ByVariant) and len(terms := rule.formula.of.terms) == 1:
+        marks[terms[0].column] += [each.threshold * terms[0].scale for each in rule.formula.table]
     return {column: [v for v in near if abs(v) < 1e290] or [0] for column, near in marks.items()}
 
 
@@ -215,6 +220,14 @@ def _beyond_fences(space: _Space, formula: Formula, part: Floats) -> Iterator[tu
             np.arange(len(part)) == places[term.column], term.shift + 3 * term.scale, part
         )
         yield "a gross defect", gross
+
+
+def _of_each_variant(space: _Space, formula: Formula, part: Floats) -> Iterator[tuple[str, Floats]]:
+    if isinstance(formula, ByVariant):
+        here = np.array([each.column == formula.column for each in space.inputs])
+        *known, unknown = range(len(space.texts[formula.column]))
+        yield from (("another variant", np.where(here, code, part)) for code in known)
+        yield "an unknown variant", np.where(here, unknown, part)
 
 
 def _with_gaps(space: _Space, part: Floats) -> Iterator[tuple[str, Floats]]:

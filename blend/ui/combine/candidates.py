@@ -1,13 +1,15 @@
 """The two kinds of candidate: a grid of weights, and a threshold for each model."""
 
+from functools import partial
 from typing import Any
 
-from blend.study import combination, one_model
+from blend.study import combination, one_model, variants
 from blend.study.answers import Grid
 from blend.study.combination import EachModel, OneScore
+from blend.study.draft import Draft
 from blend.study.value import Study
 from blend.text import text
-from blend.ui.components import controls, linked_view
+from blend.ui.components import controls, linked_view, variant_view
 from blend.ui.components.browser import chart
 from blend.ui.components.display import row, say
 from blend.views import blends, sentences
@@ -72,20 +74,31 @@ def _frontier(shown: EachModel) -> None:
         controls.slider("combine.step", step, steps, lambda chosen: load(chosen - 1))
 
 
-def thresholds(shown: OneScore | EachModel) -> None:
-    study = shown.study
+def thresholds(shown: OneScore | EachModel) -> Draft:
+    """This gives the rule that is on screen."""
+    study, draft, name = shown.study, shown.draft, text("combine.blend")
     if isinstance(shown, EachModel):
         _one_of_several(shown)
     else:
-        best = dict(list(one_model.curves(study).items())[:_BEHIND])
-        linked_view.show(
+        with_one = partial(
+            linked_view.show,
             study,
             shown.dial,
-            text("combine.blend"),
+            name,
             lambda now, own: shown.with_threshold(now, own[0]),
-            behind=best,
+            behind=dict(list(one_model.curves(study).items())[:_BEHIND]),
         )
-    linked_view.limit_caveat(shown.draft)
+        draft = variant_view.show(draft, name, with_one)
+    linked_view.limit_caveat(draft)
+    return draft
+
+
+def boundary(shown: OneScore | EachModel) -> float:
+    """With a threshold for each variant, that of the one in view."""
+    if isinstance(shown, EachModel) or not shown.study.by_variant:
+        return shown.draft.threshold
+    split = variants.Split.of(shown.draft)
+    return split.thresholds[variant_view.chosen(shown.study)]
 
 
 def _one_of_several(shown: EachModel) -> None:

@@ -4,7 +4,6 @@ Streamlit's own button makes it from the run before, which lacks what was typed 
 which is forgotten after two minutes offline.
 """
 
-import re
 import secrets
 import threading
 from collections.abc import Callable
@@ -61,7 +60,7 @@ def download(label: str, name: str, make: Callable[[], bytes], kind: str = "", *
         own = desk()
         with _run.place.container(key=f"busy {key}"), st.spinner(text("progress.writing")):
             try:
-                delivery = Delivery(f"delivery {secrets.token_hex(8)}", name, make())
+                delivery = Delivery(f"delivery {secrets.token_hex(8)}", _named(name), make())
                 own.controls[delivery.key] = delivery
             finally:
                 own.asked.discard(key)
@@ -72,7 +71,8 @@ def download_table(label: str, name: str, make: Callable[[], pd.DataFrame]) -> N
     download(label, name, lambda: csv_bytes(make()))
 
 
-def file_stem(name: str) -> str:
-    """Without the files' extensions, and without what a file system or a header cannot hold."""
-    plain = re.sub(r"\.[A-Za-z]\w{1,6}\b", "", name)
-    return re.sub(r"[^\w-]+", "-", plain).strip("-")[:60] or "blend"
+def _named(name: str) -> str:
+    """After the study. Python cannot import a file with a hyphen in its name."""
+    stem = desk().study.stem
+    name = stem + name if name.startswith(".") else f"{stem}-{name}"
+    return name.replace("-", "_") if name.endswith(".py") else name

@@ -39,7 +39,7 @@ def _remedy(data: Dataset, finding: Finding) -> None:
     if finding.code == "reversed":
         flip = partial(intake.with_direction, model=column, lower=column not in data.lower_is_ng)
         controls.button(f"flip {column}", text("header.flip"), controls.does(flip))
-    if finding.code == "giveaway" and len(data.columns) > 1:
+    if finding.code == "giveaway" and len(data.inputs) > 1:
         drop = partial(intake.without_column, column=column)
         controls.button(f"drop {column}", text("header.drop"), controls.does(drop))
 

@@ -18,7 +18,7 @@ from blend.ui.components.display import row, say
 from blend.ui.components.file_list import Slot
 
 _IN_NAME = "\0name"
-_BOXES_IN_A_ROW = 7
+_BOXES_IN_A_ROW = 6
 
 
 def _sets(slot: Slot, name: str) -> controls.Changed[Any]:
@@ -54,6 +54,9 @@ def show(batch: Batch, slot: Slot) -> None:
     ):
         with row():
             _rare_choices(options, form.in_files if form else [], slot)
+            for role in ROLES:
+                if role.rare and form is not None and not form.roles[role.name]:
+                    _role(form, slot, role, width=170)
         if form is not None and form.side_by_side:
             with row():
                 _ids_apart(form, slot)
@@ -80,13 +83,11 @@ def _single_columns(form: Form, slot: Slot) -> None:
             label_now, ng=tuple(values), unlabelled=_others(options.unlabelled, values)
         )
 
-    def with_role(role: Role, options: Options, name: str) -> Options:
-        return replace(options, roles={**options.roles, role.name: name})
-
     label, word, of = form.label, form.word_in_names, slot.name
     in_name = form.options.by_name
     by_class = any(file.holds != "any" for file in form.attempt.files)
-    rows = range(0, 3 + len(ROLES), _BOXES_IN_A_ROW)
+    roles = [role for role in ROLES if form.roles[role.name] or not role.rare]
+    rows = range(0, 3 + len(roles), _BOXES_IN_A_ROW)
     cells = iter([cell for _ in rows for cell in st.columns(_BOXES_IN_A_ROW)])
     with next(cells):
         with_id = slot.choosing(lambda options, name: replace(options, id=name, file_ids=()))
@@ -111,23 +112,30 @@ def _single_columns(form: Form, slot: Slot) -> None:
                 placeholder=text("roles.choose"),
                 disabled=off,
             )
-    for role in ROLES:
+    for role in roles:
         with next(cells):
-            column, changed = form.roles[role.name], slot.choosing(partial(with_role, role))
-            columns = _columns(form.table.columns, column)
-            controls.select(
-                f"role.{role.name}",
-                columns,
-                column,
-                changed,
-                of=of,
-                label=role.title,
-                help=role.help,
-            )
+            _role(form, slot, role)
     if word and not in_name:
         # The word is one of Blend's own, so it is safe in a label.
         take = partial(slot.choosing(relabelled), _IN_NAME)
         controls.button(f"in name {of}", text("roles.take_word", word=word), take, type="primary")
+
+
+def _role(form: Form, slot: Slot, role: Role, **more: Any) -> None:
+    def with_role(options: Options, name: str) -> Options:
+        return replace(options, roles={**options.roles, role.name: name})
+
+    column = form.roles[role.name]
+    controls.select(
+        f"role.{role.name}",
+        _columns(form.table.columns, column),
+        column,
+        slot.choosing(with_role),
+        of=slot.name,
+        label=role.title,
+        help=role.help,
+        **more,
+    )
 
 
 def _others(held: Sequence[str], shown: Sequence[str]) -> tuple[str, ...]:

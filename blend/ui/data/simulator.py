@@ -56,13 +56,15 @@ def show() -> None:
         lots = _number("lots", usual.lots, 1, 10_000)
         drift = _number("lot_drift", usual.lot_drift, 0, 5, step=0.1)
         seed = _number("seed", usual.seed, 0, 2**31)
+    with row():
+        more = [_number(name, 1, 1, 50) for name in ("variants", "repeats", "stations")]
     models = _models(count)
     if controls.asks("simulate", text("simulator.go"), type="primary"):
         own = desk()
         with st.spinner(text("progress.simulating")):
             own.asked.discard("simulate")
             data = simulate(
-                Simulation(n_ok, n_ng, models, shape, correlation, types, lots, drift, seed)
+                Simulation(n_ok, n_ng, models, shape, correlation, types, lots, drift, seed, *more)
             )
             own.edit(lambda study: intake.with_data(study, data))
         st.rerun()

@@ -1,13 +1,14 @@
 """A rule in the factory's terms, by defect type and lot, and as code for the line."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import streamlit as st
 
 from blend import api
 from blend.study import signing
-from blend.study.answers import TARGETS, Verification
+from blend.study.answers import TARGETS, Repeatability, Verification
 from blend.study.choices import Rule
 from blend.study.signing import Signed
 from blend.study.value import Study
@@ -15,7 +16,7 @@ from blend.text import text
 from blend.ui.components import controls, deliveries
 from blend.ui.components.browser import chart
 from blend.ui.components.display import ROWS_SHOWN, row, say, table
-from blend.views import evidence, tables
+from blend.views import evidence, repeats, sentences, tables
 
 _CODE_SHOWN = 20_000
 
@@ -68,17 +69,39 @@ def on_the_line(signed: Signed, result: Verification) -> None:
 
 
 def breakdown(result: Verification) -> None:
-    rates, spec = result.table(), result.verdict.spec
-    if (listed := tables.breakdown(rates.head(ROWS_SHOWN))).empty:
+    rates = result.table()
+    if not (charts := evidence.breakdowns(rates, result.verdict.spec)):
         say(text("plant.no_roles"), "quiet")
         return
-    limits = {"escape": spec.max_escape, "overkill": spec.max_overkill}
-    for column, (kind, limit) in zip(st.columns(2), limits.items(), strict=True):
-        if (rates["kind"] == kind).sum() > 1:
-            with column:
-                figure = evidence.breakdown(rates, kind, limit)
-                chart(figure, f"by_{kind}", text(f"plant.{kind}_chart"))
-    table(listed)
+    for role in dict.fromkeys(by for by, _ in charts):
+        for column, kind in zip(st.columns(2), ("escape", "overkill"), strict=True):
+            if (role, kind) in charts:
+                with column:
+                    chart(charts[role, kind], f"by_{role}_{kind}", text(f"plant.{kind}_chart"))
+    table(tables.breakdown(rates.head(ROWS_SHOWN)))
+    if len(rates) > ROWS_SHOWN:
+        deliveries.download_table(
+            text("plant.all_rows"), "breakdown.csv", partial(tables.breakdown, rates)
+        )
+
+
+def repeatability(signed: Signed, result: Repeatability) -> None:
+    say(repeats.headline(result), "lead")
+    table(repeats.agreement(result))
+    say(sentences.joined(text("repeats.legend"), repeats.bias(result)), "quiet")
+    if (banded := result.banded) is None:
+        return
+    with row("center"):
+        say(repeats.band(result), "note")
+        use = controls.does(lambda now: signed.moved_to(now, banded))
+        controls.button("hold flips", text("repeats.use_band"), use)
+    left, right = st.columns(2)
+    with left:
+        chart(repeats.spread(result), "flips", text("repeats.chart"))
+        say(repeats.undrawn(result), "quiet")
+    with right:
+        table(tables.headed(result.table()), height=300)
+        deliveries.download_table(text("control.download"), "flipping.csv", result.table)
 
 
 def exports(study: Study, rule: Rule) -> None:

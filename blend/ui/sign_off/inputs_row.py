@@ -1,15 +1,17 @@
 """Where the rule comes from, and the limits that it must meet."""
 
+from functools import partial
 from typing import Any
 
+import streamlit as st
 from msgspec import structs
 
 from blend.study import approval
-from blend.study.choices import Spec
+from blend.study.choices import Spec, TypeLimit
 from blend.study.value import Study
 from blend.text import text
 from blend.ui.components import controls, uploads
-from blend.ui.components.display import say
+from blend.ui.components.display import row, say
 
 
 def rule_source(study: Study) -> None:
@@ -50,6 +52,43 @@ def specification(study: Study) -> None:
         "sign.confidence", spec.confidence, sets("confidence"), (50, 99.99), width=150, step=1.0
     )
     controls.toggle("sign.review", study.choices.review, controls.chooses("review"))
+    if kinds := study.data.defect_kinds or [limit.name for limit in spec.by_type]:
+        with st.popover(
+            text("types.menu_set" if spec.by_type else "types.menu", n=len(spec.by_type))
+        ):
+            _type_limits(spec, kinds)
+
+
+def _type_limits(spec: Spec, kinds: list[str]) -> None:
+    def limiting(now: Study, names: list[str]) -> Study:
+        held = {limit.name: limit for limit in approval.spec(now).by_type}
+        return approval.with_type_limits(now, [held.get(n, TypeLimit(n, 0.0)) for n in names])
+
+    def sets(name: str, now: Study, rate: float) -> Study:
+        limits = approval.spec(now).by_type
+        return approval.with_type_limits(
+            now, [TypeLimit(name, rate) if t.name == name else t for t in limits]
+        )
+
+    controls.several(
+        "types.which",
+        kinds,
+        [limit.name for limit in spec.by_type],
+        controls.edits(limiting),
+        width=380,
+    )
+    for limit in spec.by_type:
+        with row("center"):
+            say(text("types.limit_of", name=limit.name))
+            changed = controls.edits(partial(sets, limit.name))
+            controls.rate(
+                "sign.escape",
+                limit.rate,
+                changed,
+                of=f"of {limit.name}",
+                label_visibility="collapsed",
+            )
+    say(text("types.zero"), "quiet")
 
 
 def rule_file(study: Study) -> None:

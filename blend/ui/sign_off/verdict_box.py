@@ -1,11 +1,14 @@
 """A verdict with its reasons, and the report that holds it."""
 
 from dataclasses import replace
+from functools import partial
+
+import streamlit as st
 
 from blend.data.roles import TIME
 from blend.study import intake, signing
 from blend.study.answers import Verification
-from blend.study.choices import NONE
+from blend.study.choices import FIELDS, NONE
 from blend.study.signing import Signed
 from blend.study.value import Study
 from blend.text import text
@@ -34,10 +37,18 @@ def banner(signed: Signed) -> None:
         say(finding.text, "warning")
 
 
-def report_button(label: str, name: str, study: Study, result: Verification) -> None:
-    deliveries.download(
-        label, name, lambda: report(result, study.stated_line).encode(), type="primary"
-    )
+def report_button(study: Study, result: Verification) -> None:
+    def made() -> bytes:
+        return report(result, study.stated_line, None, study.choices.fields, study.stem).encode()
+
+    def sets(name: str, now: Study, said: str) -> Study:
+        return now.choosing(fields={**now.choices.fields, name: said})
+
+    deliveries.download(text("sign.report"), "report.html", made, type="primary")
+    with st.popover(text("field.menu")):
+        for name in FIELDS:
+            said, changed = study.choices.fields.get(name, ""), controls.edits(partial(sets, name))
+            controls.typed(f"field.{name}", said, changed, width=380)
 
 
 def _without_order(study: Study) -> Study:

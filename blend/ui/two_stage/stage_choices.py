@@ -62,7 +62,7 @@ def inputs(study: Study) -> None:
     changed, chosen = _sets("inputs"), study.choices.stages.inputs or ()
     controls.several(
         "stages.inputs",
-        study.data.columns,
+        study.data.inputs,
         chosen,
         lambda names: changed(tuple(names) or None),
         placeholder=text("stages.every_input"),

@@ -1,0 +1,99 @@
+"""The part of the evidence that is about one defect type or severity."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TypeAlias
+
+import numpy as np
+from msgspec import structs
+
+from blend.arrays import Mask
+from blend.data.dataset import Dataset
+from blend.data.words import key
+from blend.errors import InputError
+from blend.roc.curve import Curve
+from blend.roc.goals import Goal
+from blend.rules.formulas import Formula, ranking
+from blend.rules.record import Proof, Spec, Tally, TypeLimit, TypeProof
+from blend.signoff.entries import Entry
+
+LedgerLine: TypeAlias = Entry | Tally
+_BY_CHANCE = 0.01
+
+
+def _parts(data: Dataset, rows: Mask) -> int:
+    return int(rows.sum()) if data.part is None else len(np.unique(data.part.codes[rows]))
+
+
+def observed(limit: TypeLimit, formula: Formula, low: float, data: Dataset) -> TypeProof:
+    """A part escapes if it does in any of its runs."""
+    own, passed = data.of_kind(limit.name), ranking(formula, data.columns) < low
+    counts = _parts(data, own & passed), _parts(data, own)
+    return TypeProof(
+        limit, (counts,), untyped=_parts(data, data.perhaps_of_kind(limit.name) & passed)
+    )
+
+
+def highest_holding(limit: TypeLimit, formula: Formula, data: Dataset) -> float:
+    """The threshold up to which the limit holds in these rows. Infinite if none is of the type."""
+    if not (own := data.of_kind(limit.name)).any():
+        return math.inf
+    rows = np.flatnonzero(own | ~data.labels)
+    curve = Curve.on(data.take(rows), ranking(formula, data.columns)[rows])
+    return curve.threshold(Goal("escape", limit.rate))
+
+
+def check_types(spec: Spec, data: Dataset) -> None:
+    """A misspelt type would get a limit that never binds."""
+    for limit in spec.by_type:
+        if not data.defect_kinds:
+            raise InputError("types.no_column", name=limit.name)
+        if not data.with_unscored().of_kind(limit.name).any():
+            raise InputError("types.unknown", name=limit.name, known=data.defect_kinds)
+
+
+def on_record(limit: TypeLimit, proof: Proof | None) -> TypeProof | None:
+    """An observation's counts include parts that can prove nothing, so they serve no other."""
+    for each in proof.types if proof else ():
+        same = key(each.limit.name) == key(limit.name)
+        if same and each.limit.is_observation == limit.is_observation and not each.doubt:
+            return each
+    return None
+
+
+def lines_of(
+    limit: TypeLimit, lines: Sequence[LedgerLine], proof: Proof | None
+) -> tuple[LedgerLine, ...]:
+    """With only that type among their NG parts."""
+    record = on_record(limit, proof)
+    added = dict(zip(proof.ledger, record.added, strict=False)) if record and proof else {}
+
+    def own(line: LedgerLine) -> LedgerLine:
+        if isinstance(line, Entry):
+            return line.with_ng(line.parts.of_kind(limit.name))
+        wrong, total = added.get(line, (0, 0))
+        counts = replace(line.counts, tp=total - wrong, fn=wrong)
+        return structs.replace(line, counts=counts, sketch=(b"", line.sketch[1]))
+
+    return tuple(map(own, lines))
+
+
+def _n_ng(line: LedgerLine) -> int:
+    return line.parts.n_ng if isinstance(line, Entry) else line.counts.n_ng
+
+
+def representative(
+    spec: Spec, lines: Sequence[LedgerLine], proof: Proof | None
+) -> tuple[LedgerLine, ...]:
+    """Without the NG parts of a lot that was collected for its types. They would skew the mix."""
+    found = list(lines[:1])
+    for line in lines[1:]:
+        if isinstance(line, Entry) and (total := sum(map(_n_ng, found))):
+            held = {t: rows for t in spec.by_type if (rows := line.parts.of_kind(t.name)).any()}
+            if held and np.logical_or.reduce([*held.values()]).sum() == line.parts.n_ng:
+                before = sum(_n_ng(each) for t in held for each in lines_of(t, found, proof))
+                if min((before + 1) / total, 1) ** line.parts.n_ng < _BY_CHANCE:
+                    line = line.with_ng(np.zeros(len(line.parts), np.bool_))
+        found.append(line)
+    return tuple(found)
