@@ -118,7 +118,7 @@ def _differ(scores: Floats, variants: Categories) -> bool:
 
     def chance(values: Floats) -> float:
         ranks = pd.Series(values).rank()
-        groups = (ranks - ranks.mean()).groupby(variants, observed=True)
+        groups = (ranks - ranks.mean()).groupby(variants.codes)
         h = float((groups.sum() ** 2 / groups.size()).sum()) / (float(ranks.var()) or 1)
         return float(chdtrc(groups.ngroups - 1, h))
 

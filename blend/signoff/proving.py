@@ -178,8 +178,8 @@ def with_own_parts(rule: Rule, data: Dataset) -> Rule:
 def for_goal(data: Dataset, model: str, goal: Goal) -> Rule:
     """One model at the threshold that proves a limit with the goal's confidence, if any does."""
     assert goal.confidence is not None
-    rates = (goal.value, None) if goal.kind == "escape" else (None, goal.value)
-    spec = Spec(*rates, goal.confidence)
+    escape, overkill = (goal.value, None) if goal.kind == "escape" else (None, goal.value)
+    spec = Spec(escape, overkill, goal.confidence)
     rule = Rule(method="single", goal=goal.name, threshold=0.0, formula=alone(data, model))
     ledger = Ledger(rule, (Entry.own(rule.formula, data),), set_aside=SHARES)
     if (found := placed(ledger, spec, review=False)) is None:

@@ -10,7 +10,18 @@ from blend.signoff.repeatability import Repeatability, Share
 from blend.text import text
 from blend.views import formula_text
 from blend.views.sentences import joined
-from blend.views.style import GREY, SERIES, Figure, axis, dots, figure, line, rows_axis, upright
+from blend.views.style import (
+    ACCENT,
+    GREY,
+    SERIES,
+    Figure,
+    axis,
+    dots,
+    figure,
+    line,
+    rows_axis,
+    upright,
+)
 from blend.views.tables import headed
 
 PARTS_DRAWN = 20
