@@ -4,7 +4,8 @@ from importlib import import_module
 
 # Scale is first, because a child process inherits its parent's peak memory.
 NAMES = (
-    "scale", "peers", "loading", "screen", "saving", "actions", "accuracy", "stages", "guarantee",
+    "scale", "peers", "loading", "screen", "pictures", "saving", "actions", "accuracy", "stages",
+    "guarantee",
 )  # fmt: skip
 
 if __name__ == "__main__":

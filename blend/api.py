@@ -6,6 +6,7 @@ to record the work, as `--study` does.
 """
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any, TypeVar, Unpack
 
 from blend.analysis.comparison_rows import Comparison
@@ -227,6 +228,7 @@ def report(
     line: Line | None = None,
     command: str | None = None,
     fields: Mapping[str, str] | None = None,
+    pictures: str | Path | None = None,
     study: Record = None,
     **limits: Unpack[Limits],
 ) -> str:
@@ -237,4 +239,6 @@ def report(
     from blend.views.report import report as page
 
     result, lot, said = _verified(rule, data, limits, study, fields or {}, own=True)
-    return page(result, line or lot.line, command, said)
+    return page(
+        result, line or lot.line, command, said, album=sources.album(lot.batch.parts, pictures)
+    )

@@ -12,6 +12,7 @@ from blend.ui import navigation
 from blend.ui.combine import candidates
 from blend.ui.components import (
     controls,
+    gallery,
     goal_box,
     header,
     rule_actions,
@@ -67,7 +68,8 @@ with pictures[1 if searched else 0]:
         whole.scores,
         shown.visit,
     )
-    chart(scatter, "scatter", text("combine.scatter"))
+    listing = gallery.offered(whole.formula, whole.judged.listing)
+    chart(scatter, "scatter", text("combine.scatter"), listing=listing)
 terms = blends.terms(whole.formula, data) if shaped or not searched else None
 if terms is not None:
     with pictures[-1]:

@@ -8,7 +8,14 @@ from blend.data.dataset import Dataset
 from blend.study import approval, signing
 from blend.text import text
 from blend.ui import navigation
-from blend.ui.components import controls, header, linked_view, rule_actions, variant_view
+from blend.ui.components import (
+    controls,
+    header,
+    label_check,
+    linked_view,
+    rule_actions,
+    variant_view,
+)
 from blend.ui.components.display import row, say, watched
 from blend.ui.desk import desk
 from blend.ui.sign_off import evidence_tabs, inputs_row, next_lot, verdict_box
@@ -57,19 +64,18 @@ with row():
         controls.button("back", text("sign.back"), back, icon=":material/undo:")
 with st.container():
     if result is not None:
-        name = formula_text.score_name(rule, len(result.data))
+        name = formula_text.score_name(rule)
         linked_view.show(
             study,
             signed.dial(result.data),
             name,
             signed.with_thresholds,
-            line=study.choices.line,
             judged=True,
         )
     elif isinstance(signed.parts, Dataset):
         next_lot.verdicts(study, rule, signed.parts, "verdicts")
 
-on_parts = ["line", "breakdown", "mistakes"] if result else []
+on_parts = ["line", "breakdown", "mistakes", "labels"] if result else []
 repeated = result and result.repeatability
 on_parts += ["repeats"] if repeated else []
 collecting = study.lots or signed.verdict.asks_for_parts
@@ -83,6 +89,8 @@ with tabs[tab]:
         evidence_tabs.on_the_line(signed, result)
     elif tab == "breakdown":
         evidence_tabs.breakdown(result)
+    elif tab == "labels":
+        label_check.show(study)
     elif tab == "repeats" and repeated:
         evidence_tabs.repeatability(signed, repeated)
     else:

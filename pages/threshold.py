@@ -7,7 +7,15 @@ import streamlit as st
 from blend.study import one_model
 from blend.text import text
 from blend.ui import navigation
-from blend.ui.components import controls, goal_box, header, linked_view, rule_actions, variant_view
+from blend.ui.components import (
+    controls,
+    goal_box,
+    header,
+    label_check,
+    linked_view,
+    rule_actions,
+    variant_view,
+)
 from blend.ui.components.display import row, say
 from blend.ui.threshold import all_models
 from blend.views import sentences
@@ -47,13 +55,17 @@ with row("center"):
     said = sentences.joined(
         text("threshold.auc", auc=auc), sentences.threshold_range(draft.threshold_range)
     )
+    if study.by_variant:
+        said = text("threshold.auc_by_variant", auc=draft.auc, one=curve.auc)
     st.text(said, help=text("threshold.auc_help"), width="stretch")
     rule_actions.offer(draft)
 
-tab, tabs = controls.tabs("threshold_tab", ["mistakes", "models", "precision"])
+tab, tabs = controls.tabs("threshold_tab", ["mistakes", "labels", "models", "precision"])
 with tabs[tab]:
     if tab == "mistakes":
         rule_actions.mistakes(draft.judged)
+    elif tab == "labels":
+        label_check.show(study)
     elif not (data.n_ok and data.n_ng):
         say(text("threshold.one_class"), "note")
     elif tab == "models":

@@ -60,7 +60,7 @@ CONTENT = {
         "stage_tab",
         {
             "counts": "Both stages, with",
-            "overturned": "Wrongly: NG",
+            "overturned": "<gallery overturned>",
             "both": "<surface>",
             "first": "<linked>",
         },

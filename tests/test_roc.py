@@ -153,7 +153,7 @@ def test_the_slider_stops_at_each_lowest_ng_and_highest_ok_score():
 
 def test_what_the_browser_gets_does_not_grow():
     def sent(curve):
-        return len(live.view(Dial("key", curve, (0.0,), "goal"), "s", {}, banded=True))
+        return len(live.view(Dial("key", curve, (0.0,), "goal", None), "s", {}, banded=True))
 
     assert sent(many(1_000_000, 50_000)) < 1.15 * sent(many(20_000, 5000))
 

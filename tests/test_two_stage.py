@@ -13,10 +13,10 @@ from blend.cli import main
 from blend.data.examples import fetch_mnist
 from blend.methods.registry import METHODS
 from blend.methods.solution import Solution
+from blend.pictures.albums import album_for
 from blend.roc.confusion import Confusion
 from blend.roc.goals import Goal
 from blend.views import sentences
-from blend.views import stage_figures as figures
 from blend.views.downloads import csv_bytes
 
 DUST = blend.example("dust")
@@ -41,10 +41,9 @@ def test_the_classic_recipe_on_mnist(mnist):
     assert (result.gate.threshold, result.threshold) == (0.3, 0.5)
     assert result.before.recall == pytest.approx(0.99, abs=0.006)
     assert (result.before.f1, result.after.f1) == pytest.approx((0.905, 0.963), abs=0.008)
-    assert figures.gallery(mnist[1], result.overturned(rightly=True))["data"][0]["z"].shape == (
-        58,
-        348,
-    )
+    overturned = mnist[1].take(result.overturned(rightly=True)[:1])
+    album = album_for(overturned, None)
+    assert album.picture(album.views(overturned)[0][0], 256).startswith(b"\xff\xd8")
 
 
 def test_the_default_halves_the_classic_errors_on_mnist(mnist):

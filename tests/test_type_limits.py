@@ -99,3 +99,13 @@ def test_a_severity_takes_a_limit_and_a_misspelt_name_is_refused(run, tmp_path):
     ]:
         code, _, error = run(words)
         assert code == 2 and said in error
+
+
+def test_a_lot_of_one_type_never_proves_the_limit_on_all(run, tmp_path):
+    saved(tmp_path, "a.csv", defects(7, scratch=100, crack=100))
+    saved(tmp_path, "b.csv", defects(8, 0, scratch=150))
+    run("fit a.csv --threshold 2 --max-escape 0.05 --max-escape scratch=0.05 --out r.json")
+    for more in ("", "--study s.study"):
+        found = run(f"verify r.json b.csv {more} --json")[1]
+        assert found["status"] != "met" and found["types"][0]["status"] == "met"
+        assert found["proven_threshold"] is None

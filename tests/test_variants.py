@@ -91,7 +91,8 @@ def test_a_rule_for_one_product_does_not_silently_judge_another(run, tmp_path):
     saved(tmp_path, "b.csv", later := products(1))
     saved(tmp_path, "c.csv", later[later["product"] == "housing"])
     assert "whose 'product' is 'cover'" in run("fit a.csv --where product=cover --out r.json")[1]
-    assert "made only for parts" in run("apply r.json b.csv --out v.csv")[2]
+    said = run("apply r.json b.csv --out v.csv")[2]
+    assert "made only for parts" in said and "shifted" not in said
     passed = pd.read_csv("v.csv")["verdict"] == "OK"
     assert set(later.loc[passed, "product"]) == {"cover"}
     code, _, said = run("verify r.json c.csv --max-escape 0.1")
@@ -106,3 +107,12 @@ def test_a_column_that_the_user_names_otherwise_is_no_variant_or_severity():
         ["product"],
         {},
     )
+
+
+def test_codes_that_look_like_numbers_stay_as_written(run, tmp_path):
+    codes = {"cover": "1.10", "housing": "1.1", "bracket": "007"}
+    table = products().replace(codes).rename(columns={"product": "code"})
+    table.to_csv(tmp_path / "a.csv", index=False)
+    made = run("fit a.csv --score score --variant code --out r.json --json")[1]
+    assert made["variant_thresholds"].keys() == set(codes.values())
+    assert "needs the column" in run("fit lot1.csv --thresholds each --out r.json")[2]

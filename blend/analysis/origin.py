@@ -56,6 +56,11 @@ def key(data: Dataset, columns: Sequence[str]) -> str:
     return f"{int(pd.util.hash_array(rows).sum()):016x}"
 
 
+def _mix(data: Dataset) -> dict[str, int]:
+    found = (pd.Series(values).value_counts() for role, values in data.described if role.ng_only)
+    return {str(name): int(n) for counts in found for name, n in counts.head(200).items() if n}
+
+
 def describe(data: Dataset, columns: Sequence[str], most: int = IN_A_RULE) -> Origin:
     data = judged_by(data, columns)
     # Scores tell parts apart better than features, which may take only a few values.
@@ -86,6 +91,7 @@ def describe(data: Dataset, columns: Sequence[str], most: int = IN_A_RULE) -> Or
         columns=kept,
         values_ok=values_ok,
         values_ng=values_ng,
+        types=_mix(data),
     )
 
 

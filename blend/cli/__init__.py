@@ -22,7 +22,7 @@ def _app(given: Namespace) -> int:
         from blend.cli.inputs import study
 
         opening = study(given)
-    launch(opening, given.port)
+    launch(opening, given.port, given.pictures)
     return 0
 
 

@@ -127,6 +127,12 @@ def _data(command: ArgumentParser) -> None:
     add("--example", metavar="NAME", help="a built-in example in place of files, such as a or b")
 
 
+def _pictures(command: ArgumentParser) -> None:
+    command.add_argument(
+        "--pictures", metavar="DIR", help="a folder from which pictures may be read"
+    )
+
+
 def _limits(command: ArgumentParser, *, goals: bool = True, line: bool = True) -> None:
     add = command.add_argument_group("goals and limits; rates are fractions").add_argument
     add(
@@ -229,6 +235,8 @@ def parser() -> ArgumentParser:
     app = command("app", "open the dashboard (the default)")
     app.add_argument("--port", type=int, metavar="N")
     app.add_argument("--no-save", action="store_true", help="keep no study on this computer")
+    _pictures(app)
+
     _limits(command("evaluate", "judge each model alone"))
 
     search = command("search", "list one method's candidates, on all parts")
@@ -280,5 +288,6 @@ def parser() -> ArgumentParser:
         default=[],
         help="product, station, model_version, document or comments; repeatable",
     )
+    _pictures(report)
     _limits(report, goals=False)
     return top

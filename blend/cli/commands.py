@@ -155,7 +155,9 @@ def report(given: Namespace) -> int:
     study, result = work.verify(rule, Path(given.rule).name, lot, limits, own=True)
     study, fields = work.with_fields(study, dict(given.field))
     command = shlex.join(["blend", *given.words])
-    write_atomically(given.out, page(result, line or lot.line, command, fields).encode())
+    album = sources.album(lot.batch.parts, given.pictures)
+    made = page(result, line or lot.line, command, fields, album=album)
+    write_atomically(given.out, made.encode())
     _record(given, study)
     return _wrote(given)
 

@@ -62,7 +62,8 @@ def study(given: Namespace) -> Study:
     found = sources.study_of(
         data, getattr(given, "study", None), keep=given.command == "app", **options
     )
-    note(finding.text for finding in findings_of(found.main))
+    each = found.by_variant or getattr(given, "thresholds", None)
+    note(f.text for f in findings_of(found.main) if not (each and f.code == "variants"))
     return found
 
 
@@ -83,7 +84,12 @@ def lot(given: Namespace, rule: Rule, *, labelled: bool = True, runs: bool = Fal
     found = sources.lot_for(rule, data, given.study, labelled=labelled, **options)
     if labelled:
         # An example has its models' directions from the rule alone.
-        note(f.text for f in findings_of(found.batch) if f.code != "reversed" or found.batch.files)
+        idle_codes = {
+            "variants",
+            "left_out" if runs else "",
+            "" if found.batch.files else "reversed",
+        }
+        note(f.text for f in findings_of(found.batch) if f.code not in idle_codes)
     else:
         # A rule judges every part, so none is left out.
         note(f.text for f in found.batch.parts.notes if f.code != "left_out")

@@ -57,6 +57,8 @@ def comparison(result: answers.Comparison) -> Iterator[str]:
     yield from ("", _table(tables.comparison(result.rows, result.recommended)), "")
     yield sentences.recommendation(result)
     yield "  " + formula_text.of_row(result[result.recommended], result.goal)
+    if result.goal.line and (said := sentences.saving(result, result.goal.line)):
+        yield said
     if result.simpler is not None:
         yield sentences.simpler(result)
         yield "  " + formula_text.of_row(result[result.simpler], result.goal)

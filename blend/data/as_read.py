@@ -70,3 +70,14 @@ class Reading(_Plain, frozen=True):
     def truth(self) -> tuple[object, ...]:
         """What decides which parts are NG."""
         return self.label, frozenset(self.ng), self.ng_if_name_contains, self.ok_if_name_contains
+
+
+class Correction(_Plain, frozen=True):
+    """The user's word against a file's label."""
+
+    part: str
+    was: Literal["OK", "NG"]
+    to: Literal["OK", "NG", "excluded"]
+    reason: str
+    score: float | None = None
+    """One of the part's scores, which tells it from others of its name."""

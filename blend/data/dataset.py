@@ -13,7 +13,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from blend.arrays import Counts, Floats, Hashes, Mask
-from blend.data.as_read import Reading
+from blend.data.as_read import Correction, Reading
 from blend.data.extras import Extras
 from blend.data.roles import DEFECT_TYPE, GROUP, PART, ROLES, TIME, VARIANT, Role
 from blend.data.unique_names import distinct
@@ -72,6 +72,9 @@ class Dataset:
     """None for parts that Blend made up."""
     passed_over: int = 0
     """The models that the files hold too, and that the user did not name."""
+    corrections: tuple[Correction, ...] = ()
+    """Those that have changed these parts. Every verdict on them says so."""
+    uncorrected: "Dataset | None" = None
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -256,6 +259,7 @@ class Dataset:
             left_out=None,
             whole=None,
             whole_labels=None,
+            uncorrected=None,
         )
 
     def with_unscored(self) -> "Dataset":

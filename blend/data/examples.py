@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from blend.arrays import Floats, Mask
+from blend.data import drawn
 from blend.data.dataset import Dataset
 from blend.data.roles import DEFECT_TYPE, GROUP, VARIANT
 from blend.data.simulate import SimulatedModel, Simulation, part_names, simulate
@@ -73,6 +74,18 @@ def repeated_runs() -> Dataset:
     return replace(runs, name=text("example.repeats_name"))
 
 
+def pictured_line() -> Dataset:
+    """Each detector misses what the other finds. An inspector has got five labels wrong."""
+    kind, (lines, patches) = drawn.defects().copy(), drawn.detections()
+    kind[np.flatnonzero(kind >= 0)[[40, 260, 410]]] = -1
+    kind[np.flatnonzero(drawn.defects() < 0)[[300, 1200]]] = 0
+    roles = {DEFECT_TYPE.name: pd.Categorical.from_codes(kind, pd.Index(drawn.KINDS))}
+    scores = {"lines": lines, "patches": patches}
+    return Dataset(
+        text("example.pictures_name"), part_names(len(kind)), kind >= 0, scores, roles=roles
+    )
+
+
 def dusty_line(n: int = 4000, seed: int = 1) -> Dataset:
     """Dust and glare raise the camera's score just as defects do, but they can be measured."""
     rng = np.random.default_rng(seed)
@@ -134,6 +147,7 @@ def fetch_mnist() -> tuple[Dataset, Dataset]:
 
 
 EXAMPLES: dict[str, Callable[[], Dataset]] = {
+    "pictures": pictured_line,
     "a": example_a,
     "a-easy": partial(example_a, 2.5),
     "a-hard": partial(example_a, 1.5),

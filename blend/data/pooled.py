@@ -74,6 +74,8 @@ def pooled(lots: Sequence[Dataset], columns: Sequence[str]) -> Dataset:
         left_out=pd.concat(left_out, ignore_index=True) if left_out else None,
         whole=None,
         whole_labels=None,
+        corrections=tuple(each for data in lots for each in data.corrections),
+        uncorrected=None,
         extras=_extras(lots),
         silent=np.concatenate(silent) if any(map(np.any, silent)) else None,
         arguments=("NAME.study",),

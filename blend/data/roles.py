@@ -52,4 +52,5 @@ TIME = Role("time", "time", (words.TIME,), in_breakdown=False, carried=True, rar
 VARIANT = Role("variant", "variant", (words.VARIANT,), rare=True)
 SEVERITY = Role("severity", "severity", (words.SEVERITY,), ng_only=True, rare=True)
 STATION = Role("station", "station", (words.STATION,), in_breakdown=False, carried=True, rare=True)
-ROLES = [GROUP, DEFECT_TYPE, PART, TIME, VARIANT, SEVERITY, STATION]
+PICTURE = Role("picture", "picture", (words.PICTURE,), in_breakdown=False, carried=True, rare=True)
+ROLES = [GROUP, DEFECT_TYPE, PART, TIME, VARIANT, SEVERITY, STATION, PICTURE]

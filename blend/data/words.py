@@ -168,6 +168,10 @@ STATION = Names(
     _set("stationid operatorid operatorname"),
     _set("station operator appraiser inspector prüfer 検査員 号機"),
 )
+PICTURE = Names(_set("path file filename filepath"), _set("picture image img photo bild 画像"))
+PICTURE_TYPES = (".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff")
+BETWEEN_VIEWS = " | "
+"""Between the names of a part's pictures, in one cell."""
 SAMPLING = Names(_set("set"), _set("split subset partition phase"))
 """These say what a part was used for, and not what kind of part it is."""
 DEFECT_TYPE = Names(

@@ -6,11 +6,15 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from blend.arrays import Counts, Mask
 from blend.data.dataset import Categories, Dataset, Finding
-from blend.data.roles import ROLES
+from blend.data.extras import Extras
+from blend.data.roles import PICTURE, ROLES
 from blend.data.unique_names import distinct
+from blend.data.words import BETWEEN_VIEWS, PICTURE_TYPES
 from blend.errors import InputError
 from blend.text import Message
 
@@ -52,6 +56,7 @@ class RowSet:
         parts = replace(
             data.take(worst), ids=part.categories, id_name=id_name, scores=scores, notes=data.notes
         )
+        parts = replace(parts, extras=_with_every_picture(data, codes, starts, parts.extras))
         if data.ng is None or self.known is None:
             return RowSet(parts, None, None)
         ng, defective = in_any(data.ng), first_by(~data.ng)
@@ -93,6 +98,22 @@ class RowSet:
         return {reason: rows for reason, rows in faults.items() if rows.any()}
 
 
+def _with_every_picture(rows: Dataset, codes: Counts, starts: Counts, extras: Extras) -> Extras:
+    """The names of all of a part's pictures, the worst view first."""
+    named = rows.carried(PICTURE)
+    if named is None and not str(rows.ids[0]).lower().endswith(PICTURE_TYPES):
+        return extras
+    names = pa.table({"names": rows.ids if named is None else named})["names"].cast(
+        pa.large_string()
+    )
+    order = np.lexsort((-rows.oriented(rows.models[0]), codes))
+    views = pa.LargeListArray.from_arrays(
+        np.append(starts, len(order)), names.fill_null("").take(order).combine_chunks()
+    )
+    joined = pc.binary_join(views, pa.scalar(BETWEEN_VIEWS, pa.large_string()))
+    return Extras({**extras.arrays(), rows.heading(PICTURE): pa.chunked_array([joined])})
+
+
 def judged_by(data: Dataset, columns: Collection[str]) -> Dataset:
     """With the parts that lack only a score that is not among these. They may be the faint ones."""
     if data.whole is None or (labels := data.whole_labels) is None:
@@ -107,7 +128,8 @@ def judged_by(data: Dataset, columns: Collection[str]) -> Dataset:
         arguments=data.arguments,
         reading=data.reading,
     )
-    return RowSet(whole, labels >= 0, labels == -2).usable(labelled=True)
+    found = RowSet(whole, labels >= 0, labels == -2).usable(labelled=True)
+    return replace(found, corrections=data.corrections, uncorrected=data.uncorrected)
 
 
 def _leave_out(data: Dataset, faults: Mapping[Message, Mask], labelled: bool) -> Dataset:

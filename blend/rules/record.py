@@ -84,6 +84,8 @@ class Origin(Plain, frozen=True):
     """The same parts' values in these columns, by which they are known after rounding."""
     alike: tuple[float, float] = (0.0, 0.0)
     """The correlation of the rule's scores within a lot, where lots were seen to differ."""
+    types: dict[str, int] = {}  # noqa: RUF012 (msgspec copies it)
+    """How many NG parts had each defect type and severity, of the commonest 200."""
 
     def __post_init__(self) -> None:
         if not all(0 <= correlation <= 1 for correlation in self.alike):
@@ -117,6 +119,8 @@ class Tally(Plain, frozen=True):
     """Those of them that it had met under the other label."""
     sketch: tuple[bytes, bytes] = (b"", b"")
     """Evenly spaced scores of each class, in 32 bits, to compare later lots with."""
+    corrected: int = 0
+    """The parts that the user has relabelled or excluded."""
 
     def __post_init__(self) -> None:
         _check_counts(*vars(self.counts).values(), *vars(self.reviewed).values(), self.lots)

@@ -59,12 +59,17 @@ class Applied(Result):
         }
 
 
+def _own_product(rule: Rule, data: Dataset) -> Dataset:
+    foreign = other_products(rule, data)[0]
+    return data.take(np.flatnonzero(~foreign)) if foreign.any() else data
+
+
 def apply(rule: Rule, data: Dataset) -> Applied:
     whole = data if data.whole is None else data.whole
     check_texts(rule, whole)
     scores = rule.formula.score(whole.columns)
     foreign, said_of_them = other_products(rule, whole)
-    findings = [*unguarded(rule), *said_of_them, *shifts(rule, data)]
+    findings = [*unguarded(rule), *said_of_them, *shifts(rule, _own_product(rule, data))]
     unscored = int(np.count_nonzero(np.isnan(scores) & ~foreign))
     scores[foreign] = np.nan
     if unscored:

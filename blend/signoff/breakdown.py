@@ -12,7 +12,7 @@ from blend.data.words import key
 from blend.roc import binomial
 from blend.rules.rule import Rule
 from blend.signoff.verdict import Verdict
-from blend.text import Message
+from blend.text import Message, text
 
 OVER = "clearly over"
 TOTAL = "total"
@@ -44,7 +44,7 @@ def _rates(
     effect: float,
     own_limits: Mapping[str, float],
 ) -> pd.DataFrame:
-    names = np.array(["(none)", *map(str, keys.categories)], object)
+    names = np.array([text("breakdown.blank"), *map(str, keys.categories)], object)
     codes = keys.codes.astype(np.int64) + 1
     total = np.bincount(codes[members], minlength=len(names))
     count = np.bincount(codes[members & wrong], minlength=len(names))[total > 0]

@@ -15,7 +15,7 @@ from blend.errors import InputError
 from blend.roc.curve import Curve
 from blend.roc.goals import Goal
 from blend.rules.formulas import Formula, ranking
-from blend.rules.record import Proof, Spec, Tally, TypeLimit, TypeProof
+from blend.rules.record import Origin, Proof, Spec, Tally, TypeLimit, TypeProof
 from blend.signoff.entries import Entry
 
 LedgerLine: TypeAlias = Entry | Tally
@@ -79,21 +79,16 @@ def lines_of(
     return tuple(map(own, lines))
 
 
-def _n_ng(line: LedgerLine) -> int:
-    return line.parts.n_ng if isinstance(line, Entry) else line.counts.n_ng
-
-
-def representative(
-    spec: Spec, lines: Sequence[LedgerLine], proof: Proof | None
-) -> tuple[LedgerLine, ...]:
-    """Without the NG parts of a lot that was collected for its types. They would skew the mix."""
-    found = list(lines[:1])
-    for line in lines[1:]:
-        if isinstance(line, Entry) and (total := sum(map(_n_ng, found))):
-            held = {t: rows for t in spec.by_type if (rows := line.parts.of_kind(t.name)).any()}
-            if held and np.logical_or.reduce([*held.values()]).sum() == line.parts.n_ng:
-                before = sum(_n_ng(each) for t in held for each in lines_of(t, found, proof))
-                if min((before + 1) / total, 1) ** line.parts.n_ng < _BY_CHANCE:
-                    line = line.with_ng(np.zeros(len(line.parts), np.bool_))
-        found.append(line)
-    return tuple(found)
+def for_all_types(line: LedgerLine, spec: Spec, made_on: Origin | None) -> LedgerLine:
+    """Without its NG parts, if they were collected for their types: they are not the line's mix."""
+    if not isinstance(line, Entry):
+        return line
+    held = {key(t.name): rows for t in spec.by_type if (rows := line.parts.of_kind(t.name)).any()}
+    if not held or np.logical_or.reduce([*held.values()]).sum() < line.parts.n_ng:
+        return line
+    mix = made_on.types if made_on else {}
+    share = sum(n for name, n in mix.items() if key(name) in held) / max(
+        made_on.n_ng if made_on else 0, 1
+    )
+    by_chance = min(share, 1) ** line.parts.n_ng >= _BY_CHANCE
+    return line if by_chance else line.with_ng(np.zeros(len(line.parts), np.bool_))

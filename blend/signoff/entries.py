@@ -75,7 +75,9 @@ class Entry:
         share = np.count_nonzero(counted & ~parts.labels) / max(parts.n_ok, 1)
         key = origin.key(_only(parts, counted), columns)
         lost = round(_unscored_ok(data, columns) * share)
-        return cls(data.name, key, judged_by(data, columns), parts, scores, counted, lost)
+        return cls(
+            data.name, key, judged_by(data, columns), parts, scores, counted, lost, given=data
+        )
 
     @classmethod
     def later(cls, formula: Formula, data: Dataset, before: Iterable[Origin | None]) -> "Entry":
@@ -129,8 +131,11 @@ class Entry:
         fp = rejected.fp + (0 if low < high else lost)
         counts = Confusion(held.tp, held.fn, fp, held.n_ok + lost - fp)
         reviewed = Confusion(tp=held.tp - rejected.tp, fp=held.fp + lost - fp)
+        corrected = 0 if self.given is None else len(self.given.corrections)
         met_before = self.known, self.relabelled
-        return Tally(self.name, counts, reviewed, self.key, *self._lots, *met_before, self._sketch)
+        return Tally(
+            self.name, counts, reviewed, self.key, *self._lots, *met_before, self._sketch, corrected
+        )
 
     @cached_property
     def _sketch(self) -> tuple[bytes, bytes]:
@@ -148,6 +153,14 @@ class Entry:
         kept = ~self.parts.labels | rows
         parts = _only(self.parts, kept)
         return replace(self, parts=parts, scores=self.scores[kept], counted=self.counted[kept])
+
+    def own_uncorrected(self, formula: Formula) -> "Entry":
+        """With the labels of the files. The parts that shaped the formula still do not count."""
+        if self.given is None or self.given.uncorrected is None:
+            return self
+        entry = Entry.own(formula, self.given.uncorrected)
+        shaped = np.isin(entry.parts.fingerprints, self.parts.fingerprints[~self.counted])
+        return replace(entry, counted=~shaped, unscored_ok=self.unscored_ok)
 
 
 def _once(formula: Formula, parts: Dataset, counted: Mask) -> tuple[Dataset, Floats, Mask]:

@@ -246,8 +246,8 @@ class Ledger:
 
     def overall(self, spec: Spec) -> "Ledger":
         """The account behind the limits on all parts."""
-        lines = by_type.representative(spec, self.lines, self.rule.proof) if spec.by_type else ()
-        return self if lines in ((), self.lines) else replace(self, lines=lines)
+        lines = tuple(by_type.for_all_types(line, spec, self.rule.origin) for line in self.lines)
+        return self if lines == self.lines else replace(self, lines=lines)
 
     def _type_proof(
         self, limit: TypeLimit, at: Sequence[float], spec: Spec, level: float
@@ -293,6 +293,19 @@ class Ledger:
             rule.origin, alike=(overall.alike(NG), overall.alike(OK))
         )
         return structs.replace(rule, proof=proof, origin=traces)
+
+    def uncorrected(self) -> "Ledger | None":
+        """With the labels of the files, if any of those at hand has been corrected."""
+        if not any(entry.given and entry.given.uncorrected for entry in self.entries):
+            return None
+        ledger = replace(self, lines=())
+        for place, line in enumerate(self.lines):
+            if isinstance(line, Entry) and line.given and (place or not self.set_aside):
+                ledger = ledger.adding(line.given.uncorrected or line.given)
+            else:
+                own = line.own_uncorrected(self.rule.formula) if isinstance(line, Entry) else line
+                ledger = replace(ledger, lines=(*ledger.lines, own))
+        return ledger
 
 
 def _without_counts(tally: Tally, *, ng: bool = True, ok: bool = True) -> Tally:

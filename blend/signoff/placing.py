@@ -107,7 +107,13 @@ def placed(ledger: Ledger, spec: Spec, *, review: bool) -> Rule | None:
         return None
     cuts = [_for_type(ledger, limit, spec, review=review) for limit in spec.by_type]
     if spec.max_escape is not None or not cuts:
-        cuts.append(_for_limit(ledger.overall(spec), goals[0], spec, review=review))
+        overall = ledger.overall(spec)
+        usable = overall.curve.n_ng or not spec.limits_escapes
+        cuts.append(
+            _for_limit(overall, goals[0], spec, review=review)
+            if usable
+            else ledger.rule.passes_below
+        )
     low = high = min(cuts) if min(cuts) < math.inf else ledger.rule.passes_below
     if review:
         high = max(low, _for_limit(ledger, goals[1], spec, review=True))

@@ -30,7 +30,7 @@ from blend.signoff.entries import Entry, distinct_parts, twentieths
 from blend.signoff.ledger import Ledger
 from blend.signoff.making import MadeRule, fit_for, make_rule, only_method
 from blend.signoff.placing import goal_name, limits_of, narrowest_band, placed
-from blend.signoff.verify import verdict_on
+from blend.signoff.verify import verdict_on, with_uncorrected
 from blend.text import Message
 from blend.workers import Progress, quiet
 
@@ -158,7 +158,7 @@ def fit_to_spec(
         structs.replace(ledger.rule, provisional=True), spec, "placed"
     )
     data = judged_by(data, rule.columns)
-    verdict = verdict_on(rule, spec, data)
+    verdict = with_uncorrected(verdict_on(rule, spec, data), ledger, rule)
     if not ledger.lines:
         why = Message("basis.in_view") if one_model else _why_unproven(parts)
         verdict = replace(verdict, basis=(why, *verdict.basis[1:]))

@@ -60,6 +60,8 @@ class Verdict:
     """Where the threshold is provisional, the verdict on the one that these parts set."""
     types: tuple[Claim, ...] = ()
     """One for each limit on a defect type."""
+    uncorrected: "Verdict | None" = None
+    """On the same rule, with the labels as the files have them."""
 
     @classmethod
     def of(
@@ -147,6 +149,10 @@ class Verdict:
         return self.proof.ledger if self.proof else ()
 
     @property
+    def corrected(self) -> int:
+        return sum(line.corrected for line in self.ledger)
+
+    @property
     def tries(self) -> Tries:
         return self.proof.tries if self.proof else Tries()
 
@@ -162,9 +168,9 @@ class Verdict:
         cheap = all((rate or 0) < STEEP for rate in unlimited)
         claims = *self.claims, *self.types
         proven = any(each.limit is not None and each.high is not None for each in claims)
-        return (
-            self.status == "met" and cheap and proven and not (price.unknown or self.tries.removed)
-        )
+        anyway = not self.corrected or (self.uncorrected and self.uncorrected.status == "met")
+        open_ = price.unknown or self.tries.removed or not anyway
+        return self.status == "met" and cheap and proven and not open_
 
     def summary(self) -> dict[str, Any]:
         return {
@@ -193,6 +199,8 @@ class Verdict:
             ],
             "review_rate": self.price.review_rate,
             "lots": self.proof.lots if self.proof else 0,
+            "corrections": self.corrected,
+            "status_without_corrections": self.uncorrected and self.uncorrected.status,
             "tried": self.tries.total,
             "ledger": [
                 {"name": each.name, **vars(each.counts), "known": each.known}

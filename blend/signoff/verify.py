@@ -138,6 +138,14 @@ def verdict_on(rule: Rule, spec: Spec, shaping: Dataset | None) -> Verdict:
     return replace(verdict.priced(seen), next_step=step, provisional=rule.provisional)
 
 
+def with_uncorrected(verdict: Verdict, ledger: Ledger, rule: Rule) -> Verdict:
+    """Correcting only the parts that a rule got wrong makes it look better than it is."""
+    if (as_read := ledger.uncorrected()) is None:
+        return verdict
+    chosen: Chosen = "fixed" if verdict.proof and verdict.proof.chosen == "fixed" else "picked"
+    return replace(verdict, uncorrected=own_verdict(as_read.proved(rule, verdict.spec, chosen)))
+
+
 def chosen_for(ledger: Ledger) -> Chosen:
     """How the threshold of the ledger's rule stands to the parts, now that they are these."""
     proof = ledger.rule.sound_proof
@@ -153,7 +161,7 @@ def on_ledger(
     """Of a rule that this ledger has proved. `own` has the parts that it was made on."""
     own = None if own is None else judged_by(own, rule.columns)
     lots: Sequence[Dataset] = [entry.rows for entry in ledger.later if len(entry.rows)]
-    verdict = verdict_on(rule, spec, own)
+    verdict = with_uncorrected(verdict_on(rule, spec, own), ledger, rule)
     if not (lots := lots if own is None else [own, *lots]):
         return verdict, None
     instead = None
@@ -185,9 +193,12 @@ def verify(
         )
     if own and carried is not None:
         is_origin = origin.is_origin(rule.origin, data, rule.columns)
-        ledger = Ledger.begun(rule, data if is_origin and spec != rule.spec else None)
+        ledger = Ledger.begun(
+            rule, data if is_origin and (spec != rule.spec or data.corrections) else None
+        )
         proved = rule if spec == rule.spec else ledger.proved(rule, spec, chosen_for(ledger))
-        return Verification(rule, data, verdict_on(proved, spec, data), data)
+        verdict = with_uncorrected(verdict_on(proved, spec, data), ledger, proved)
+        return Verification(rule, data, verdict, data)
     verdict = verdict_on(rule.unproved(), spec, data)
     basis = (Message("basis.own_parts"), *verdict.basis[1:])
     if carried and carried.status == "met" and verdict.status != "not met" and spec == rule.spec:

@@ -15,6 +15,7 @@ from typing import Annotated, Any, BinaryIO, cast
 import msgspec
 import pyarrow as pa
 
+from blend.data.as_read import Correction
 from blend.errors import InputError
 from blend.reading.formats.any_file import STUDY_MEMBER
 from blend.rules import rule as rules
@@ -61,6 +62,8 @@ class _Batch(Stored, frozen=True):
     options: Options
     origins: dict[str, tuple[str, str]]
     parts: StoredParts | None
+    """As they were read."""
+    corrections: tuple[Correction, ...]
 
 
 class _Lot(Stored, frozen=True):
@@ -105,8 +108,10 @@ def described(study: Study, members: Members) -> bytes:
         return _File(source.path, content, held.holds, held.encoding, held.sheet)
 
     def batch(held: Batch) -> _Batch:
-        parts = None if held.data is None else stored(held.data, members)
-        return _Batch(tuple(map(file, held.files)), held.options, dict(held.origins), parts)
+        parts = None if held.data is None else stored(held.as_read, members)
+        return _Batch(
+            tuple(map(file, held.files)), held.options, dict(held.origins), parts, held.corrections
+        )
 
     description = _Description(
         FORMAT,
@@ -181,7 +186,8 @@ class Reader:
     def _batch(self, held: _Batch) -> Batch:
         def make() -> Batch:
             data = restored(held.parts, self.fetch) if held.parts else None
-            return Batch(data, tuple(map(self._file, held.files)), held.options, held.origins)
+            files = tuple(map(self._file, held.files))
+            return Batch(data, files, held.options, held.origins).correcting(held.corrections)
 
         return cast(Batch, self._once(held, make))
 

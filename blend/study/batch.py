@@ -6,7 +6,8 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, TypeVar, cast
 
-from blend.data.as_read import Reading
+from blend.data.as_read import Correction, Reading
+from blend.data.corrections import corrected
 from blend.data.dataset import Dataset
 from blend.errors import InputError
 from blend.reading import load
@@ -49,6 +50,8 @@ class Batch:
     """An example, a simulation or a DataFrame has none."""
     options: Options = field(default_factory=Options)
     origins: Origins = field(default_factory=dict)
+    corrections: tuple[Correction, ...] = ()
+    """They outlast another reading of the files, also those that fit no part meanwhile."""
 
     @classmethod
     def read(cls, files: Sequence[File], options: Options) -> "Batch":
@@ -68,8 +71,26 @@ class Batch:
         found = attempt(files, options, origins, self.attempt.tables if same_cells else {})
         data = found.outcome if isinstance(found.outcome, Dataset) else None
         batch = Batch(data, tuple(files), found.chosen, _origins(found) or origins)
+        batch = batch.correcting(self.corrections)
         batch.cached("attempt", None, lambda: found)
         return batch
+
+    def correcting(self, corrections: Sequence[Correction]) -> "Batch":
+        if not (corrections or self.corrections):
+            return self
+        data = None if self.data is None else corrected(self.data, corrections)
+        return replace(self, data=data, corrections=tuple(corrections))
+
+    def with_data(self, as_read: Dataset) -> "Batch":
+        return replace(self, data=as_read).correcting(self.corrections)
+
+    @classmethod
+    def of(cls, data: Dataset) -> "Batch":
+        return cls(data, corrections=data.corrections if data.uncorrected else ())
+
+    @property
+    def as_read(self) -> Dataset:
+        return self.parts.uncorrected or self.parts
 
     def under(self, layout: Layout) -> "Batch":
         """These files, read as the first ones were."""
@@ -104,7 +125,8 @@ class Batch:
             return _contents(self) == _contents(other)
         if self.data is None or other.data is None:
             return False
-        return self.data.digest == other.data.digest and self.data.ids.equals(other.data.ids)
+        own, theirs = self.as_read, other.as_read
+        return own.digest == theirs.digest and own.ids.equals(theirs.ids)
 
     @cached_property
     def mark(self) -> str:
@@ -112,7 +134,7 @@ class Batch:
         contents = sorted(
             each.encode() if isinstance(each, str) else each for each in _contents(self)
         )
-        held = contents or [self.data.digest.encode() if self.data else b""]
+        held = contents or [self.as_read.digest.encode() if self.data else b""]
         return hashlib.sha256(b"\0".join(held)).hexdigest()
 
     def sizes(self) -> dict[int, int]:

@@ -19,6 +19,7 @@ from blend.rules.formulas import Formula, Margins, columns_of, direction
 from blend.study import one_model
 from blend.study.choices import METHODS, BlendEdit, Goal, Settings, read_by
 from blend.study.draft import Dial, Draft, by_hand, curve_of
+from blend.study.listing import Listing
 from blend.study.value import Study
 from blend.workers import Progress, quiet
 
@@ -167,16 +168,19 @@ class EachModel(Combination):
         own = next(term for term in self.formula.terms if term.column == model)
         others = tuple(term for term in self.formula.terms if term is not own)
 
-        def open_parts() -> tuple[Curve, Confusion]:
+        def open_parts() -> tuple[Curve, Confusion, Listing]:
             votes = np.sum([term.values(data.scores) >= 0 for term in others], axis=0)
             deciding = votes == k - 1
             settled = Confusion.of((votes >= k)[~deciding], data.labels[~deciding])
-            return Curve.of(data.oriented(model)[deciding], data.labels[deciding]), settled
+            listing = Listing.partly(data, data.oriented(model), sign, deciding, votes >= k)
+            return Curve.of(data.oriented(model)[deciding], data.labels[deciding]), settled, listing
 
         key, sign = (model, others, k), data.sign(model)
-        curve, settled = self.study.cached("open parts", key, open_parts)
+        curve, settled, listing = self.study.cached("open parts", key, open_parts)
         turned = (model, data) if sign < 0 else None
-        return Dial(key, curve, (sign * own.shift + 0.0,), self.draft.goal, turned, settled)
+        return Dial(
+            key, curve, (sign * own.shift + 0.0,), self.draft.goal, listing, turned, settled
+        )
 
 
 def _on(grid: Grid, cell: tuple[int, int]) -> bool:
@@ -184,7 +188,9 @@ def _on(grid: Grid, cell: tuple[int, int]) -> bool:
 
 
 def _edit(study: Study, name: str, read: Settings) -> BlendEdit | None:
-    return next((e for e in study.edits.blends if (e.method, e.settings) == (name, read)), None)
+    """A blend that the user has picked stays when the search aims at another goal."""
+    own = (e for e in study.edits.blends if e.method == name)
+    return next((e for e in own if replace(e.settings, aim=read.aim) == read), None)
 
 
 def shown(study: Study, progress: Progress = quiet) -> OneScore | EachModel:

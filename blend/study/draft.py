@@ -3,6 +3,7 @@
 from collections.abc import Hashable
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
 from blend.analysis.evaluate import mistakes
@@ -15,6 +16,7 @@ from blend.roc.resampling import in_own_units, threshold_range
 from blend.rules.formulas import ByVariant, Formula, Gate, Margins, direction, ranking
 from blend.signoff.making import make_rule
 from blend.study.choices import Rule, Settings
+from blend.study.listing import Listing
 from blend.study.value import Study
 from blend.text import text
 
@@ -29,6 +31,8 @@ class Dial:
     thresholds: tuple[float, ...]
     """On the curve's scores, of which a higher one is more NG."""
     goal: str
+    listing: Listing
+    """All parts, in the order of the counts."""
     turned: tuple[str, Dataset] | None = None
     """The model and its data, if the curve's scores are those of a lower-is-NG model, negated."""
     settled: Confusion = Confusion()
@@ -57,6 +61,15 @@ class Judged:
     passes_below: float
     threshold: float
 
+    @property
+    def listing(self) -> Listing:
+        return Listing.under(self.formula, self.data)
+
+    @property
+    def counts(self) -> Confusion:
+        ng = self.data.labels
+        return Confusion.of(~(self.scores < np.where(ng, self.passes_below, self.threshold)), ng)
+
     def mistakes(self, *, escapes: bool, most: int | None = None) -> pd.DataFrame:
         cut = self.passes_below if escapes else self.threshold
         return mistakes(
@@ -83,6 +96,10 @@ class Draft:
         return Confusion.of(self.scores >= self.threshold, self.study.data.labels)
 
     @property
+    def auc(self) -> float | None:
+        return curve_of(self.study, self.formula).auc
+
+    @property
     def judged(self) -> Judged:
         return Judged(self.study.data, self.formula, self.scores, self.threshold, self.threshold)
 
@@ -100,7 +117,14 @@ class Draft:
 
     def dial(self, curve: Curve) -> Dial:
         own = turned(self.formula, self.study.data)
-        return Dial(self.formula, curve, (self.threshold,), self.goal, own)
+        return Dial(
+            self.formula,
+            curve,
+            (self.threshold,),
+            self.goal,
+            Listing.under(self.formula, self.study.data),
+            own,
+        )
 
     def rule(self) -> Rule:
         """The record of the data takes a while, so it is made only when it is wanted."""

@@ -72,10 +72,9 @@ def without_column(study: Study, column: str) -> Study:
     if column not in data.inputs:
         return study
     if not main.files:
-        kept = data.with_columns(set(data.inputs) - {column})
-        others = data.passed_over + (column in data.models)
-        kept = replace(kept, lower_is_ng=data.lower_is_ng - {column}, passed_over=others)
-        return study.with_main(Batch(kept))
+        others, lower = data.passed_over + (column in data.models), data.lower_is_ng - {column}
+        kept = replace(main.as_read.with_columns(set(data.inputs) - {column}), lower_is_ng=lower)
+        return study.with_main(main.with_data(replace(kept, passed_over=others)))
     # Parts that were left out for this column's gaps come back.
     options = replace(main.options, ignored=(*main.options.ignored, column))
     return with_batch(study, main.changed(options=options))
@@ -101,4 +100,5 @@ def with_direction(study: Study, model: str, *, lower: bool) -> Study:
     if model in data.lower_is_ng and model not in main.options.lower_is_ng:
         # Blend turned this model itself, and would do so again unless the scores are named.
         options = replace(options, scores=tuple(data.models))
-    return study.with_main(replace(main, data=replace(data, lower_is_ng=turned), options=options))
+    main = main.with_data(replace(main.as_read, lower_is_ng=turned))
+    return study.with_main(replace(main, options=options))

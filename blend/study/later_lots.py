@@ -89,7 +89,7 @@ def with_lot_at(study: Study, place: int, batch: Batch | None) -> Study:
     """The lot corrected, or removed."""
     if place >= len(study.lots):
         return study
-    if batch is not None and batch.files:
+    if batch is not None and (batch.files or batch.data is not None):
         return _with_batch(study, place, batch)
     return having_seen(replace(study, lots=(*study.lots[:place], *study.lots[place + 1 :])), study)
 

@@ -9,6 +9,7 @@ from blend.arrays import Counts, Floats
 from blend.study import one_model
 from blend.study.choices import METHODS, Settings, Stages, read_by
 from blend.study.draft import Dial, Draft, by_hand, turned
+from blend.study.listing import Listing
 from blend.study.value import Study
 from blend.text import text
 from blend.workers import Progress, quiet
@@ -60,7 +61,14 @@ def first_dial(study: Study) -> Dial:
     key = replace(read, stages=Stages(first=read.stages.first, train_first=read.stages.train_first))
     curve = study.cached("curve", key, lambda: fit.first.curve(study.data))
     goal = text("goal_name.recall") if read.stages.threshold is None else by_hand()
-    return Dial(key, curve, (fit.formula.threshold,), goal, turned(fit.first.formula, study.data))
+    return Dial(
+        key,
+        curve,
+        (fit.formula.threshold,),
+        goal,
+        Listing.under(fit.first.formula, study.data),
+        turned(fit.first.formula, study.data),
+    )
 
 
 def as_one_stage(study: Study, progress: Progress = quiet) -> Draft:
@@ -68,3 +76,8 @@ def as_one_stage(study: Study, progress: Progress = quiet) -> Draft:
     read, goal = settings(study), study.goal
     formula, threshold = METHODS[ONE_STAGE].fit(study.data, read, progress).cut(study.data, goal)
     return Draft(study, ONE_STAGE, read, formula, threshold, goal.name)
+
+
+def overturned(found: TwoStages) -> Listing:
+    shelves = {kind: found.overturned(rightly=kind == "rightly") for kind in ("rightly", "wrongly")}
+    return Listing.of(found.trained.held_out, shelves, found.trained.scores[1])

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 import msgspec
+import numpy as np
 from msgspec import structs
 
 from blend.analysis import origin
@@ -16,18 +17,20 @@ from blend.errors import InputError
 from blend.reading.row_sets import judged_by
 from blend.roc.curve import Curve
 from blend.rules.falling import unguarded
-from blend.rules.formulas import direction, ranking
+from blend.rules.formulas import direction, own_scores, ranking
 from blend.rules.record import Tries
 from blend.signoff.applying import Applied, apply, check_texts
 from blend.signoff.ledger import Ledger
 from blend.signoff.placing import limits_of, narrowest_band, settled
 from blend.signoff.products import check_product
+from blend.signoff.repeatability import Repeatability
 from blend.signoff.verdict import Verdict
 from blend.signoff.verify import STALE, Verification, chosen_for, on_ledger
 from blend.study import approval, later_lots
 from blend.study.batch import Batch
 from blend.study.choices import Goal, Rule, Spec
 from blend.study.draft import Dial, Judged, by_hand, turned
+from blend.study.listing import Listing
 from blend.study.value import Study
 from blend.text import Message, text
 from blend.workers import Progress, quiet
@@ -185,7 +188,14 @@ class Signed:
         banded = rule.review_from is not None or approval.reviewing(self.study)
         thresholds = (rule.passes_below, rule.threshold) if banded else (rule.threshold,)
         curve = _curve(self.study, rule, data)
-        return Dial((rule.formula, data), curve, thresholds, rule.goal, turned(rule.formula, data))
+        return Dial(
+            (rule.formula, data),
+            curve,
+            thresholds,
+            rule.goal,
+            Listing.under(rule.formula, data),
+            turned(rule.formula, data),
+        )
 
     def with_thresholds(self, study: Study, own: Sequence[float]) -> Study:
         """In the score's own units. The same parts give their verdict on these."""
@@ -274,3 +284,19 @@ def at_proven_threshold(study: Study) -> Study:
 
 def applied(study: Study, rule: Rule, data: Dataset) -> Applied:
     return study.cached("applied", (rule.seal, data), lambda: apply(rule, data))
+
+
+def flipping(found: Repeatability) -> Listing:
+    """Every run of the parts that change verdict."""
+    rows = np.flatnonzero(found.flipping_runs)
+    rows = rows[np.argsort(found.part.codes[rows], kind="stable")]
+    return Listing.of(
+        found.runs, {"flipping": rows}, own_scores(found.rule.formula, found.runs.columns)
+    )
+
+
+def judged_parts(found: Applied) -> Listing:
+    """Those that do not pass, the highest score first."""
+    rows = np.flatnonzero(~(found.scores < found.rule.passes_below))
+    shelves = {"held": rows[np.argsort(-found.scores[rows], kind="stable")]}
+    return Listing.of(found.data, shelves, own_scores(found.rule.formula, found.data.columns))

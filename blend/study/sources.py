@@ -10,6 +10,7 @@ import pandas as pd
 
 from blend.data.dataset import Dataset
 from blend.errors import InputError
+from blend.pictures.albums import Album, Folder, album_for
 from blend.reading import load
 from blend.reading.formats.any_file import on_disk
 from blend.signoff.making import MadeRule
@@ -85,11 +86,13 @@ def corrected(study: Study, **given: Any) -> Study:
         return study
     main = study.main
     if not main.files:
-        return study.with_main(Batch(narrowed(study.data, **given)))
+        return study.with_main(main.with_data(narrowed(main.as_read, **given)))
     how = {name: given[name] for name in ("encoding", "sheet") if name in given}
     more, rest = _files((), True, given)
     files = [*(replace(file, **how) for file in main.files), *more]
-    return study.with_main(Batch.read(files, _applying(main).updated(**rest)))
+    return study.with_main(
+        Batch.read(files, _applying(main).updated(**rest)).correcting(main.corrections)
+    )
 
 
 def _applying(batch: Batch) -> Options:
@@ -155,7 +158,9 @@ def _of_files(
     if {*files} == {*main.files}:
         return corrected(before, **given)
     carried = main.changed(files)
-    return before.with_main(Batch.read(files, _applying(carried).updated(**given)))
+    return before.with_main(
+        Batch.read(files, _applying(carried).updated(**given)).correcting(main.corrections)
+    )
 
 
 def later(data: Data, layout: Layout, *, keep: bool = False, **given: Any) -> Batch:
@@ -164,7 +169,7 @@ def later(data: Data, layout: Layout, *, keep: bool = False, **given: Any) -> Ba
         return corrected(study, **given).main
     assert not isinstance(data, Study)
     if isinstance(data, Dataset):
-        return Batch(data)
+        return Batch.of(data)
     files, rest = _files(() if isinstance(data, pd.DataFrame) else data, keep, given)
     said = Options().updated(**rest)
     # The user may name a rule's models otherwise, such as by the column that every file has.
@@ -199,7 +204,7 @@ def lot_for(
     if (study := _as_study(data)) is not None:
         study = corrected(study, **given)
         parts = later_lots.parts_for(rule, study)
-        return Lot(study.main if parts is study.data else Batch(parts), before or study, keep)
+        return Lot(study.main if parts is study.data else Batch.of(parts), before or study, keep)
     layout = later_lots.layout(rule, before)
     return Lot(later(data, layout, keep=keep, labelled=labelled, **given), before, keep)
 
@@ -211,3 +216,7 @@ def as_runs(rule: Rule, data: Data, given: dict[str, Any]) -> dict[str, Any]:
     if rule.reading is not None and rule.reading.rows == "views":
         raise InputError("repeats.views")
     return given | {"rows": "repeats"}
+
+
+def album(data: Dataset, pictures: str | Path | None) -> Album | None:
+    return album_for(data, None if pictures is None else Folder(pictures))

@@ -6,7 +6,7 @@ import secrets
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 from msgspec import structs
 
@@ -59,7 +59,7 @@ class Study:
 
     @classmethod
     def of(cls, data: Dataset, test: Dataset | None = None) -> "Study":
-        return cls(Batch(data), test=None if test is None else Batch(test))
+        return cls(Batch.of(data), test=None if test is None else Batch.of(test))
 
     @classmethod
     def open(cls, path: str | Path) -> "Study":
@@ -71,6 +71,12 @@ class Study:
         from blend.study import archive
 
         archive.save(self, path)
+
+    def correct(self, part: str, to: Literal["OK", "NG", "excluded"], reason: str) -> "Study":
+        """The study with this part of its data relabelled or excluded."""
+        from blend.study import correcting
+
+        return correcting.with_named(self, part, to, reason)
 
     def __repr__(self) -> str:
         return f"<Study {self.data.name!r}: {len(self.data):,} parts, {len(self.rules)} rules>"

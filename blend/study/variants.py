@@ -12,6 +12,7 @@ from blend.roc.curve import Curve
 from blend.rules.formulas import ByVariant, direction
 from blend.rules.rule import hash_of
 from blend.study.draft import Dial, Draft, by_hand, turned
+from blend.study.listing import Listing
 from blend.study.value import Study
 
 
@@ -65,14 +66,20 @@ class Split:
         whole, draft, data = self.whole, self.draft, self.whole.study.data
         others = tuple(row for row in self.table.table if row.name != name)
 
-        def parts() -> tuple[Curve, Confusion]:
+        def parts() -> tuple[Curve, Confusion, Listing]:
             own = self.table.places(data.columns) == list(self.thresholds).index(name)
             curve = Curve.on(data.take(np.flatnonzero(own)), whole.scores[own])
-            return curve, Confusion.of(draft.scores[~own] >= 0, data.labels[~own])
+            flagged, sign = draft.scores >= 0, direction(whole.formula)
+            listing = Listing.partly(data, whole.scores, sign, own, flagged)
+            return curve, Confusion.of(flagged[~own], data.labels[~own]), listing
 
-        curve, settled = whole.study.cached("variant", key := (whole.formula, name, others), parts)
+        curve, settled, listing = whole.study.cached(
+            "variant", key := (whole.formula, name, others), parts
+        )
         threshold = self.thresholds[name]
-        return Dial(key, curve, (threshold,), draft.goal, turned(whole.formula, data), settled)
+        return Dial(
+            key, curve, (threshold,), draft.goal, listing, turned(whole.formula, data), settled
+        )
 
     def with_threshold(self, study: Study, name: str, own: float) -> Study:
         formula, edits = self.whole.formula, study.edits.variants

@@ -111,6 +111,8 @@ def search(
 
 def prepared(study: Study, settings: Settings | None, test: Batch | None, goals: Goals) -> Study:
     """What is not given stays as the study has it."""
+    if settings is not None and settings.by_variant and study.data.variant is None:
+        raise InputError("variants.no_column")
     study = study if settings is None else study.setting(**vars(settings))
     study = study if test is None else study.with_test(test)
     goal = goal_of(goals)
@@ -160,6 +162,8 @@ def fit(
         settings = replace(settings, by_variant=False)
     elif inherit and settings.by_variant is None:
         settings = replace(settings, by_variant=study.choices.settings.by_variant)
+    if settings.by_variant and not inherit and study.data.variant is None:
+        raise InputError("variants.no_column")
     study = study.setting(seed=settings.seed, by_variant=settings.by_variant)
     if not spec.limits:
         made = making.fit(study.data, method, settings, goal, progress)

@@ -21,6 +21,7 @@ from blend.study import approval, later_lots
 from blend.study.history import History, Sitting, Step
 from blend.study.value import Study
 from blend.text import Message
+from blend.ui.showcase import Showcase
 
 Edit = Callable[[Study], Study]
 
@@ -63,6 +64,7 @@ class Desk:
         self.pressed: deque[Callable[[], object]] = deque()
         self.asked: set[str] = set()
         """Buttons that were pressed, and that act where they are drawn."""
+        self.showcase = Showcase()
         self._lock = threading.RLock()
 
     @property

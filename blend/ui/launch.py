@@ -11,7 +11,13 @@ if TYPE_CHECKING:
     from blend.study.value import Study
 
 
-def launch(opening: "Study | None", port: int | None) -> None:
+def launch(opening: "Study | None", port: int | None, pictures: str | None) -> None:
+    if pictures is not None:
+        from blend.pictures.albums import Folder
+        from blend.ui import showcase
+
+        showcase.folder = folder = Folder(pictures)
+        threading.Thread(target=folder.index, daemon=True).start()
     if opening is not None:
         from blend.ui import desk
 

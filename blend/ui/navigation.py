@@ -11,7 +11,7 @@ from blend.study import archive, warm_up
 from blend.study.value import Study
 from blend.text import on_page, text
 from blend.ui import tour, visitor
-from blend.ui.components import controls, deliveries
+from blend.ui.components import controls, deliveries, gallery
 from blend.ui.components.display import say
 from blend.ui.desk import Desk, desk
 
@@ -51,12 +51,14 @@ def run() -> None:
 
 
 def _prepare(own: Desk, page: str) -> None:
-    st.html(HERE / "style.css")
+    for sheet in ("style.css", "gallery.css"):
+        st.html(HERE / sheet)
     with st.container(key="busy"), st.spinner(text("progress.working")):
         ready = visitor.greet(own)
         own.settle()
     visitor.announce(own)
     deliveries.start(own)
+    gallery.start(own)
     if not ready:
         st.stop()
     if page != own.page:

@@ -1,11 +1,14 @@
 """A guided tour. Each stop is a page and a study; the user's own history waits meanwhile."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import partial
+from typing import Any
 
 import streamlit as st
 
 from blend.data.examples import example
+from blend.study.choices import Line, Spec
 from blend.study.history import History, Step
 from blend.study.value import Study
 from blend.text import text
@@ -18,19 +21,16 @@ from blend.ui.desk import Desk, usable
 class Stop:
     name: str
     page: str
-    example: str
-    method: str = "linear"
+    choices: Mapping[str, Any] = field(default_factory=dict)
 
 
+_PLANT = {"line": Line(0.01, 100, 2), "line_stated": True}
 STOPS = (
-    Stop("trade", "threshold", "a"),
-    Stop("curve", "threshold", "a-hard"),
-    Stop("sum", "combine", "b", "sum"),
-    Stop("weights", "combine", "b"),
-    Stop("powers", "combine", "b", "power"),
-    Stop("held_out", "compare", "b"),
-    Stop("stages", "two_stage", "dust"),
-    Stop("signature", "sign_off", "line"),
+    Stop("escape", "threshold", {"model": "lines"}),
+    Stop("why", "threshold", {"model": "patches"}),
+    Stop("blend", "combine"),
+    Stop("saving", "compare", _PLANT),
+    Stop("signature", "sign_off", _PLANT | {"spec": Spec(0.03)}),
 )
 
 
@@ -40,7 +40,7 @@ def is_on(desk: Desk) -> bool:
 
 def go(desk: Desk, number: int) -> None:
     stop, view = STOPS[number], desk.sitting.view
-    study = usable(Study.of(example(stop.example)).choosing(method=stop.method))
+    study = usable(Study.of(example("pictures")).choosing(**stop.choices))
     back_to = view.get("tour from") if is_on(desk) else desk.page
     desk.going_to = stop.page
     desk.become(

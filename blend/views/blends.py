@@ -56,7 +56,7 @@ def heat(x: Any, y: Any, values: Floats, name: str, *, lower_is_better: bool) ->
         "x": x,
         "y": y,
         "z": values.T.round(7),
-        **({"zmin": low, "zmax": high} if high > low else {}),
+        **({"zmin": low, "zmax": high} if high > low else {"zmin": low - 1e-3, "zmax": high}),
         "colorscale": "Viridis",
         "reversescale": lower_is_better,
         "colorbar": {
@@ -91,7 +91,7 @@ def heatmap(grid: Grid, chosen: tuple[int, int] | None = None) -> Figure:
         )
         for model, v in zip(briefs(grid.models).values(), grid.axes, strict=True)
     )
-    return figure(traces, x, y, 345, dragmode=False)
+    return figure(traces, x, y, 300, dragmode=False)
 
 
 def frontier(found: Frontier, shown: Confusion | None = None) -> Figure:
@@ -120,7 +120,7 @@ def frontier(found: Frontier, shown: Confusion | None = None) -> Figure:
             (text("chart.ng_caught"), found.tp),
         )
     )
-    return figure(traces, x, y, 345, dragmode=False)
+    return figure(traces, x, y, 300, dragmode=False)
 
 
 def _drawn_rows(members: Mask, scores: Floats) -> Counts:
@@ -168,14 +168,14 @@ def scatter(
         x, y = a[rows].clip(*ranges[0]), b[rows].clip(*ranges[1])
         names = [plain(name) for name in data.ids.take(rows)]
         trace = dots(x, y, label, colour, 8 if len(data) < 300 else 5, symbol=symbol, opacity=0.8)
-        traces.append(trace | {"hovertext": names, "hoverinfo": "text"})
+        traces.append(trace | {"hovertext": names, "hoverinfo": "text", "customdata": rows})
     if visit is not None:
         traces.append(pin(a[visit], b[visit], text("chart.visited"), "circle-open", 19))
     x_axis, y_axis = (
         axis(plain(model), range=ends)
         for model, ends in zip(briefs(pair).values(), ranges, strict=True)
     )
-    return figure(traces, x_axis, y_axis, 345)
+    return figure(traces, x_axis, y_axis, 300)
 
 
 def has_shapes(formula: Formula) -> bool:
@@ -204,4 +204,4 @@ def terms(formula: Formula, data: Dataset) -> Figure | None:
         x_axis = axis(text("chart.score_scaled"))
         ends = [0, max(float(trace["x"].max()) for trace in traces)]
         traces.append(line(ends, ends, text("chart.power_one"), GREY, 1))
-    return figure(traces, x_axis, axis(text("chart.adds")), 345, showlegend=True)
+    return figure(traces, x_axis, axis(text("chart.adds")), 300, showlegend=True)

@@ -54,20 +54,30 @@ def span(*classes: Floats) -> tuple[float, float]:
     return max(low - pad, -1e307), min(high + pad, 1e307)
 
 
+def edges_of(curve: Curve) -> Floats:
+    bars = int(np.clip(2.5 * (curve.n_ok + curve.n_ng) ** 0.5, 24, 70))
+    return np.linspace(*span(curve.ok, curve.ng), bars + 1)
+
+
+def below_edges(scores: Floats, edges: Floats) -> Counts:
+    """The end bars take all that lies beyond them."""
+    return np.asarray(np.r_[0, np.searchsorted(scores, edges[1:-1]), len(scores)])
+
+
 def histogram(curve: Curve, name: str, lines: Sequence[float] = (), sign: float = 1) -> Figure:
     """Each class as shares of itself, so that a few NG parts stand as tall as many OK ones.
 
     `sign` gives the axis the units of a lower-is-NG model.
     """
-    low, high = span(curve.ok, curve.ng)
-    edges = np.linspace(low, high, int(np.clip(2.5 * (curve.n_ok + curve.n_ng) ** 0.5, 24, 70)) + 1)
+    edges = edges_of(curve)
+    low, high = edges[0], edges[-1]
     traces: list[dict[str, Any]] = []
     beyond = 0
     classes = (("OK", curve.ok, OK, curve.ok[-_RUG:]), ("NG", curve.ng, NG, curve.ng[:_RUG]))
     for row, (label, scores, colour, nearest) in enumerate(classes):
         if not len(scores):
             continue
-        counts = np.diff(np.r_[0, np.searchsorted(scores, edges[1:-1]), len(scores)])
+        counts = np.diff(below_edges(scores, edges))
         beyond += len(scores) - int(np.diff(np.searchsorted(scores, [low, high]))[0])
         traces.append(
             {

@@ -139,15 +139,19 @@ def rule(found: Rule) -> str:
 
 def decision(found: Rule) -> str:
     ng = condition(found.formula, found.threshold)
-    if found.review_from is None:
-        return text("formula.rule", ng=ng)
-    return text("formula.rule_with_band", ng=ng, review=condition(found.formula, found.review_from))
-
-
-def score_name(found: Rule, parts: int) -> str:
+    said = text("formula.rule", ng=ng)
+    if found.review_from is not None:
+        review = condition(found.formula, found.review_from)
+        said = text("formula.rule_with_band", ng=ng, review=review)
     if isinstance(found.formula, ByVariant):
-        return text("sign.variant_margin", n=parts)
-    return text("sign.margin" if isinstance(found.formula, Margins) else "sign.score", n=parts)
+        return text("formula.other_variants", rule=said, verdict=found.unscored)
+    return said
+
+
+def score_name(found: Rule) -> str:
+    if isinstance(found.formula, ByVariant):
+        return text("sign.variant_margin")
+    return text("sign.margin" if isinstance(found.formula, Margins) else "sign.score")
 
 
 def of_row(row: Row, goal: Goal) -> str:

@@ -16,6 +16,7 @@ from blend.text import text
 from blend.views import curves
 from blend.views.style import ACCENT, brief, to_json
 
+_HEIGHT = 250
 _DECISIVE = 300
 _SPREAD = 120
 
@@ -62,7 +63,7 @@ def counts_at(curve: Curve, thresholds: Floats, settled: Confusion) -> dict[str,
     return table
 
 
-def state(dial: Dial, line: Line | None, serial: int) -> str:
+def state(dial: Dial, line: Line, serial: int) -> str:
     """`serial` is that of the last move heard, so that the browser knows what this answers."""
     chosen = counts_at(dial.curve, np.array(dial.thresholds, float), dial.settled)
     return to_json({"chosen": chosen, "goal": dial.goal, "line": line, "serial": serial})
@@ -75,10 +76,17 @@ def view(dial: Dial, name: str, behind: Mapping[str, Curve], *, banded: bool) ->
     whole = curve.auc is not None and settled == Confusion()
     band = [curves.roc_band(curve, ACCENT)] if banded and whole else []
     title = name if dial.sign > 0 else text("chart.lower_is_ng", name=name)
+    histogram, edges = curves.histogram(curve, title, sign=dial.sign), curves.edges_of(curve)
+    histogram["layout"]["height"] = _HEIGHT
     return to_json(
         {
-            "histogram": curves.histogram(curve, title, sign=dial.sign),
-            "roc": curves.roc_figure([*band, *curves.roc_lines(behind, 1.3), own]),
+            "histogram": histogram,
+            "roc": curves.roc_figure([*band, *curves.roc_lines(behind, 1.3), own], _HEIGHT),
+            "bars": {
+                "edges": edges,
+                "ok": curves.below_edges(curve.ok, edges) + settled.tn,
+                "ng": curves.below_edges(curve.ng, edges) + settled.fn,
+            },
             "positions": counts_at(curve, positions(curve), settled),
             "sign": dial.sign,
             "n_ng": curve.n_ng + settled.n_ng,

@@ -12,16 +12,28 @@ import pandas as pd
 
 from blend.analysis.evaluate import mistakes
 from blend.analysis.findings import findings
+from blend.data.corrections import listed
 from blend.data.roles import GROUP
+from blend.pictures.albums import Album
 from blend.roc.curve import Curve
 from blend.roc.delong import auc_interval
 from blend.roc.goals import Line
 from blend.rules.formulas import ByVariant, Kernel, Trees, direction, inner, ranking
 from blend.signoff.verify import FIELDS, Verification
+from blend.study.listing import Listing
 from blend.text import text
 from blend.text.figures import exact
 from blend.version import __version__
-from blend.views import curves, evidence, formula_text, repeats, sentences, tables, verdict_text
+from blend.views import (
+    curves,
+    embedded,
+    evidence,
+    formula_text,
+    repeats,
+    sentences,
+    tables,
+    verdict_text,
+)
 from blend.views.style import to_json
 
 _LISTED = 60
@@ -60,6 +72,7 @@ def report(
     command: str | None = None,
     fields: Mapping[str, str] | None = None,
     stem: str = "",
+    album: Album | None = None,
 ) -> str:
     from jinja2 import Environment, PackageLoader
     from plotly.offline import get_plotlyjs
@@ -90,6 +103,8 @@ def report(
     versions = {"Blend": __version__, "Python": platform.python_version()}
     versions |= {name: version(name) for name in ("numpy", "scipy", "pandas", "scikit-learn")}
     left_out = pd.DataFrame() if data.left_out is None else data.left_out
+    listing = Listing.under(rule.formula, data)
+    worst = listing.shelves["ng"][: result.counts.fn] if album else np.zeros(0, int)
     environment = Environment(loader=PackageLoader("blend.views", "."), autoescape=True)
     return environment.get_template("report.html").render(
         result=result,
@@ -123,6 +138,8 @@ def report(
             data, result.scores, rule.passes_below, escapes=True, most=_LISTED, formula=rule.formula
         ),
         findings=[*result.findings, *(f for f in findings(data) if f.code not in answered)],
+        pictures=embedded.pictures(listing, worst, album),
+        corrections=tables.headed(listed(data.corrections)),
         left_out=left_out.head(_LISTED),
         n_left_out=len(left_out),
         versions=versions,

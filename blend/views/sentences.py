@@ -3,6 +3,8 @@
 import math
 from typing import Literal
 
+import numpy as np
+
 from blend.analysis import choice
 from blend.analysis.comparison_rows import Comparison, Row
 from blend.analysis.stages import ALONE, CHANCE, SINGLE, TwoStages
@@ -11,6 +13,7 @@ from blend.methods.solution import Frontier, Grid
 from blend.roc import binomial
 from blend.roc.confusion import Confusion
 from blend.roc.delong import Interval
+from blend.roc.goals import Line
 from blend.rules.formulas import columns_of
 from blend.signoff.verdict import STEEP
 from blend.text import text
@@ -168,3 +171,27 @@ def cell(grid: Grid, place: tuple[int, int], code: str) -> str:
     )
     x, y = (axis[n] for axis, n in zip(grid.axes, place, strict=True))
     return text(code, aim=grid.aim.name, value=value, x=x, y=y, ties=int(grid.ties.sum()))
+
+
+def saving(comparison: Comparison, line: Line) -> str:
+    """Against the one model that would cost least, on the same held-out parts."""
+
+    def figures(counts: Confusion) -> tuple[float, float]:
+        escape, overkill = counts.escape_rate or 0.0, counts.overkill_rate or 0.0
+        cost = float(line.daily_cost(*np.array([escape, overkill])))
+        return cost, line.shipped_ppm(escape, overkill) or 0.0
+
+    alone = [row for row in comparison.rows if row.model is not None]
+    if not alone or comparison[comparison.recommended].method == choice.SINGLE:
+        return ""
+    rival = min(alone, key=lambda row: figures(row.counts))
+    (cost, ppm), (rival_cost, rival_ppm) = figures(comparison.quoted.counts), figures(rival.counts)
+    return text(
+        "advice.saving" if cost < rival_cost else "advice.no_saving",
+        rate=line.defect_rate,
+        parts=line.parts_per_day,
+        model=rival.model,
+        ppm=ppm,
+        before=rival_ppm,
+        saved=abs(rival_cost - cost),
+    )

@@ -1,66 +1,95 @@
 """Figures and tables for two stages."""
 
-import math
-import re
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
 from blend.analysis.stages import TwoStages
 from blend.arrays import Counts, Floats
-from blend.data.dataset import Dataset
 from blend.roc.goals import Goal
 from blend.text import text
 from blend.text.figures import exact
 from blend.views.blends import heat, pin
-from blend.views.style import ACCENT, GREY, NG, OK, Figure, axis, figure, plain
+from blend.views.style import ACCENT, GREY, NG, OK, Figure, axis, figure, line, plain
 
-_GALLERY_WIDTH = 12
+_GAP = 0.09
+
+
+def _stacked(sizes: Floats, breaks: Sequence[int]) -> Floats:
+    """Where each stream begins, with a gap before each of those in `breaks`."""
+    gaps = _GAP * np.isin(np.arange(len(sizes)), breaks).cumsum()
+    return np.asarray(np.cumsum(sizes) - sizes + gaps - gaps[-1] / 2)
 
 
 def flow(result: TwoStages) -> Figure:
+    """Six streams that keep their order from top to bottom, so that no band can cross another."""
     before, after = result.before, result.after
-    nodes = [
-        (f"{before.n_ng:,} NG", NG),
-        (f"{before.n_ok:,} OK", OK),
-        (text("chart.alarms", n=before.tp + before.fp), GREY),
-        (text("chart.rejected", ng=after.tp, ok=after.fp), GREY),
-        (text("chart.passed", ng=after.fn, ok=after.tn), GREY),
+    counts = np.array(
+        [before.fn, after.fn - before.fn, after.tp, after.fp, before.fp - after.fp, before.tn]
+    )
+    sizes = np.where(counts > 0, np.maximum(counts / counts.sum(), 0.008), 0)
+    tops = [_stacked(sizes, breaks) for breaks in ([3], [1, 5], [2, 4])]
+    x = np.linspace(0, 2, 41)
+    eased = np.floor(x) + (x % 1) ** 2 * (3 - 2 * (x % 1))
+    traces = []
+    for stream in np.flatnonzero(counts):
+        top, colour = (
+            np.interp(eased, [0, 1, 2], [at[stream] for at in tops]),
+            NG if stream < 3 else OK,
+        )
+        band = line(
+            np.r_[x, x[::-1]],
+            np.r_[top, top[::-1] + sizes[stream]],
+            f"{counts[stream]:,}",
+            colour,
+            0,
+        )
+        traces.append(band | {"fill": "toself", "fillcolor": f"{colour}70", "hoverinfo": "name"})
+    blocks = [
+        (0, 0, 2, text("chart.ng_parts", n=before.n_ng)),
+        (0, 3, 5, text("chart.ok_parts", n=before.n_ok)),
+        (1, 1, 4, text("chart.alarms", n=before.tp + before.fp)),
+        (2, 0, 1, text("chart.escape", n=after.fn)),
+        (2, 2, 3, text("chart.rejected", ng=after.tp, ok=after.fp)),
+        (2, 4, 5, text("chart.pass", n=after.tn)),
     ]
-    faint = {NG: "rgba(226,96,26,0.45)", OK: "rgba(42,134,200,0.35)"}
-    links = [
-        (0, 2, before.tp, NG), (0, 4, before.fn, NG), (1, 2, before.fp, OK), (1, 4, before.tn, OK),
-        (2, 3, after.tp, NG), (2, 3, after.fp, OK),
-        (2, 4, max(after.fn - before.fn, 0), NG), (2, 4, max(before.fp - after.fp, 0), OK),
-    ]  # fmt: skip
-    source, target, value, colour = zip(*links, strict=True)
-    sankey = {
-        "type": "sankey",
-        "node": {
-            "label": [n[0] for n in nodes],
-            "color": [n[1] for n in nodes],
-            "thickness": 14,
-            "pad": 24,
-        },
-        "link": {
-            "source": source,
-            "target": target,
-            "value": value,
-            "color": [faint[c] for c in colour],
-        },
-        "domain": {"y": [0, 0.94]},
-        "valueformat": ",d",
-        "arrangement": "fixed",
-        "textfont": {"shadow": "none"},
-    }
-    titles = [
-        {"text": text(title), "x": x, "y": 1, "xref": "paper", "yref": "paper", "xanchor": "center"}
-        | {"yanchor": "bottom", "showarrow": False}
-        for title, x in (("chart.stage_one", 0.25), ("chart.stage_two", 0.75))
+    labels = [
+        {
+            "text": text(title),
+            "x": at,
+            "y": 1,
+            "yref": "paper",
+            "yanchor": "bottom",
+            "showarrow": False,
+        }
+        for title, at in (("chart.stage_one", 0.5), ("chart.stage_two", 1.5))
     ]
-    margin = {"l": 4, "r": 4, "t": 26, "b": 22}
-    return figure([sankey], {}, {}, 300, margin=margin, annotations=titles)
+    for at, first, last, said in blocks:
+        ends = [tops[at][first], tops[at][last] + sizes[last]]
+        traces.append(line([at, at], ends, "", GREY, 8, hoverinfo="skip"))
+        place = {
+            "x": at,
+            "y": sum(ends) / 2,
+            "xanchor": "right" if at else "left",
+            "xshift": -6 if at else 6,
+        }
+        labels.append({"text": said, "showarrow": False} | place)
+    x_axis, y_axis = (
+        {"visible": False, "range": [-0.02, 2.02]},
+        {"visible": False, "autorange": "reversed"},
+    )
+    margin = {"l": 4, "r": 4, "t": 26, "b": 4}
+    return figure(
+        traces,
+        x_axis,
+        y_axis,
+        300,
+        margin=margin,
+        annotations=labels,
+        showlegend=False,
+        dragmode=False,
+    )
 
 
 def surface(
@@ -102,22 +131,3 @@ def drivers(effects: "pd.Series[float]") -> Figure:
         "", tickvals=bars["y"], ticktext=[plain(name) for name in top.index], autorange="reversed"
     )
     return figure([bars], axis(text("chart.drivers")), y, 300)
-
-
-def gallery(data: Dataset, rows: Counts) -> Figure | None:
-    """The parts as pictures, if the features are the numbered pixels of a square."""
-    names = [name for name in data.features if re.fullmatch(r"pixel_?\d+", name)]
-    side, rows = math.isqrt(len(names)), rows[: 2 * _GALLERY_WIDTH]
-    if side < 4 or side**2 != len(names) or not len(rows):
-        return None
-    images = np.array([data.features[name][rows] for name in names]).T.reshape(-1, side, side)
-    lines = -(-len(rows) // _GALLERY_WIDTH)
-    tiles = np.full((lines * _GALLERY_WIDTH, side + 1, side + 1), np.nan)
-    tiles[: len(rows), :side, :side] = images
-    sheet = tiles.reshape(lines, _GALLERY_WIDTH, side + 1, side + 1).swapaxes(1, 2)
-    picture: dict[str, Any] = {"type": "heatmap", "z": sheet.reshape(lines * (side + 1), -1)}
-    picture |= {"colorscale": "Greys", "showscale": False, "hoverinfo": "skip"}
-    y = {"visible": False, "autorange": "reversed", "scaleanchor": "x"}
-    return figure(
-        [picture], {"visible": False}, y, 10 + 48 * lines, margin=dict.fromkeys("lrtb", 2)
-    )

@@ -14,7 +14,6 @@ from blend.roc.delong import auc_interval
 from blend.rules.formulas import ByVariant
 from blend.rules.record import Tally
 from blend.rules.rule import Rule
-from blend.signoff.applying import Applied
 from blend.signoff.breakdown import OVER, TOTAL
 from blend.signoff.verdict import Price
 from blend.text import has, text
@@ -106,12 +105,6 @@ def classification(counts: Confusion) -> pd.DataFrame:
         (name, c.precision, c.recall, c.f1, c.n_ng) for name, c in (("OK", of_ok), ("NG", counts))
     ]
     return headed(pd.DataFrame(rows, columns=["", "precision", "recall", "f1", "parts"]))
-
-
-def verdicts(applied: Applied) -> pd.DataFrame:
-    """With the score in its own units."""
-    table = applied.table()
-    return table.assign(score=table.pop("model_score")) if "model_score" in table else table
 
 
 def ledger(tallies: Sequence[Tally]) -> pd.DataFrame:

@@ -9,7 +9,7 @@ from blend.signoff.verdict import Verdict
 from blend.signoff.verify import Verification, own_verdict
 from blend.text import text
 from blend.views import formula_text
-from blend.views.sentences import joined
+from blend.views.sentences import joined, outcome
 
 _KINDS = ("escape", "overkill")
 _TERMS = 8
@@ -44,7 +44,19 @@ def price(found: Verdict) -> str:
 
 def headline(found: Verdict) -> str:
     removed = text("price.removed", n=len(found.tries.removed)) if found.tries.removed else ""
-    return joined(text(f"headline.{found.status}", spec=spec(found.spec)), price(found), removed)
+    corrected = text("price.corrected", n=found.corrected) if found.corrected else ""
+    said = text(f"headline.{found.status}", spec=spec(found.spec))
+    return joined(said, corrected, price(found), removed)
+
+
+def _uncorrected(found: Verdict) -> str:
+    if (other := found.uncorrected) is None:
+        return ""
+    return text(
+        "correction.without",
+        status=text(f"status.{other.status}"),
+        outcome=outcome(other.price.counts),
+    )
 
 
 def added_up(found: Verdict) -> Iterator[str]:
@@ -122,7 +134,12 @@ def reasons(found: Verdict) -> list[str]:
     step = str(found.next_step) if found.next_step and asks else ""
     if len(claims) == 1:
         claims, step = [joined(claims[0], step)], ""
-    return list(filter(None, dict.fromkeys([joined(stale, *added_up(found)), *claims, step])))
+    return list(
+        filter(
+            None,
+            dict.fromkeys([joined(stale, *added_up(found)), *claims, step, _uncorrected(found)]),
+        )
+    )
 
 
 def basis(found: Verdict) -> str:

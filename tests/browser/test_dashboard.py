@@ -191,7 +191,7 @@ def test_a_brought_rule_outlasts_other_changes(visit, tmp_path):
     assert "m0 ≥ 0.5" in tab.select("Rule", "A saved rule").upload(rule).text()
     (rule := tmp_path / "cut.json").write_text("{")
     assert "cut.json is not a Blend rule" in tab.upload(rule).text()
-    assert "The rule is from rule.json" in tab.text()
+    assert "The rule is from " in tab.text() and "-rule.json" in tab.text()
 
 
 def test_the_keyboard_chooses_a_cell(visit):
@@ -216,7 +216,7 @@ def test_names_stay_text_on_every_page(visit, tmp_path):
         text = tab.go(title).text()
         assert (
             "**odd**.csv" in text
-            and not tab.page.get_by_test_id("stMain").locator("img, a[href=x]").count()
+            and not tab.page.get_by_test_id("stMain").locator("img[src], a[href=x]").count()
         )
         assert title not in ("Combine", "Compare", "Sign-off") or all(
             n in text.replace("\u200b", "") for n in names
@@ -230,25 +230,27 @@ def test_the_tour_drives_the_pages_and_gives_the_work_back(visit, tmp_path):
         .go("Threshold")
         .fill("Typed value", 7.5)
     )
-    tab.press("Take the tour")
-    for expected in (
-        "0.9816",
-        "0.8844",
-        "0.9824",
-        "51 cells",
-        "11 cells",
-        "Use sum",
-        "Stage two removes",
-    ):
-        assert expected in tab.text()
-        tab.press("Next")
-    assert "Met:" in tab.text()
-    assert "mine.csv" in tab.press("End the tour").text() and tab.threshold() == 7.5
+    assert "Take the tour" not in tab.text() and "Load your own" not in tab.text()
+    tab.page.set_viewport_size({"width": 1280, "height": 720})
+    tab.go("Data").press("Take the tour")
+    subjects = [
+        ".tile img",
+        ".tile img",
+        ".heatmaplayer image",
+        "text=/PPM in place of.*saves/",
+        "text=Met: escapes",
+    ]
+    for stop, subject in enumerate(subjects):
+        expect((tab.press("Next") if stop else tab).page.locator(subject).first).to_be_in_viewport(
+            ratio=1
+        )
+    tab.page.set_viewport_size({"width": 1280, "height": 900})
+    assert "mine.csv" in tab.press("End the tour").go("Threshold").text() and tab.threshold() == 7.5
 
 
 def test_two_stages_take_both_thresholds_from_a_click(visit):
     tab = visit("data").press("Examples", "radio").press("Digits 3").go("Two stages")
-    assert tab.press("Overturned parts", "tab").page.get_by_label("as pictures").count()
+    expect(tab.press("Overturned parts", "tab").page.locator(".tile img").first).to_be_visible()
     tab.press("Both thresholds", "tab").click_at("surface", 3, 12).press("Before and after", "tab")
     assert "with stage two at 0.5:" in tab.text()
 
@@ -265,6 +267,4 @@ def test_four_tabs_searching_at_once_get_their_own_answers(visit, tmp_path):
     for tab in tabs:
         tab.page.get_by_test_id("stTopNavLink").filter(has_text="Combine").click()
     for tab, data in zip(tabs, lines, strict=True):
-        expect(
-            tab.page.get_by_text(f"Best cell: AUC {blend.search(data, 'linear').auc:.4f}")
-        ).to_be_visible()
+        expect(tab.page.get_by_text(f"AUC: {blend.search(data, 'linear').auc:.4f}")).to_be_visible()

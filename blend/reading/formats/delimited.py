@@ -172,8 +172,11 @@ def _read_regular(
     # Scores become numbers at once, since their text would take three times the memory.
     def holds_fractions(i: int) -> bool:
         cells = [row[i] for row in body[:30] if i < len(row) and row[i]]
-        naming = headings[i] in words.ID or headings[i] in words.LOT
+        naming = any(headings[i] in names for names in (words.ID, words.LOT, words.VARIANT))
         if not mark or (naming and headings[i] not in words.SCORE):
+            return False
+        # A few values that recur may be codes, among which 1.10 is not 1.1.
+        if 3 * len({row[i] for row in body if i < len(row)}) < min(len(body), 60):
             return False
         simple = all(re.fullmatch(rf"-?[0-9]*[{mark}]?[0-9]+([eE][+-]?[0-9]+)?", c) for c in cells)
         return simple and any(mark in cell for cell in cells)

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from blend.data import words
 from blend.data.dataset import Categories, Finding, as_categories
-from blend.data.roles import GROUP, SEVERITY, STATION, TIME, VARIANT, Role
+from blend.data.roles import GROUP, PICTURE, SEVERITY, STATION, TIME, VARIANT, Role
 from blend.reading import clues, labels
 from blend.reading.labels import Labels
 from blend.reading.options import Options
@@ -52,6 +52,8 @@ def _describes(role: Role, name: str, cells: Cells) -> bool:
         few = 1 < len(cells.levels.categories) <= min(_MOST_KINDS, len(cells) / 2)
         # An inspector's column may as well hold their verdicts.
         return few and not clues.is_quantity(name, cells) and labels.as_scores(cells) is None
+    if role == PICTURE:
+        return any(cell.lower().endswith(words.PICTURE_TYPES) for cell in cells.sample)
     if role == SEVERITY:
         grades = 0 < len(cells.levels.categories) <= _MOST_GRADES
         return grades and (cells.whole_numbers or not cells.numeric)

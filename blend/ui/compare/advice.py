@@ -26,6 +26,8 @@ def recommended(study: Study, result: Comparison) -> None:
 
 
 def simpler(study: Study, result: Comparison) -> None:
+    if (line := study.stated_line or study.goal.line) and (said := sentences.saving(result, line)):
+        say(said, "lead")
     if said := sentences.disagreement(result):
         say(said, "warning")
     if result.simpler is not None:

@@ -12,6 +12,7 @@ from streamlit.components.v1 import declare_component
 
 from blend.text import text
 from blend.ui.desk import desk
+from blend.ui.server import served
 from blend.views.style import Figure, to_json
 
 HERE = Path(__file__).parent
@@ -28,11 +29,6 @@ def component(name: str, *scripts: str, html: str | None = None) -> Callable[...
     return st.components.v2.component(
         f"blend_{name}", js=js, html=html and _source(html), isolate_styles=False
     )
-
-
-def served(path: str) -> str:
-    base = str(st.get_option("server.baseUrlPath")).strip("/")
-    return f"/{base}{path}" if base else path
 
 
 def plotly_url() -> str:
@@ -76,13 +72,20 @@ def chart(
     description: str,
     clicked: Callable[[Any], object] | None = None,
     subject: Hashable = None,
+    listing: str | None = None,
 ) -> None:
-    """`clicked` gets a heatmap cell as [x index, y index], or a point's custom data."""
+    """`clicked` gets a heatmap cell as [x index, y index], or a point's custom data.
+
+    With a `listing`, that is the row of a part, and a click opens it.
+    """
     data = {
         "figure": to_json(figure),
         "plotly": plotly_url(),
         "description": description,
         "address": None,
+        "listing": listing,
+        "name": key,
+        "save": text("gallery.save_chart"),
     }
     if clicked is not None:
         data["address"] = Listener.on(key, subject, clicked).address

@@ -16,11 +16,13 @@ export default async function ({ data, parentElement, setStateValue }) {
     parentElement.appendChild(Object.assign(document.createElement("div"), { className: "blend-chart" }));
   element.setAttribute("role", data.address ? "application" : "img");
   element.setAttribute("aria-label", data.description);
-  element.classList.toggle("clickable", Boolean(data.address));
+  element.classList.toggle("clickable", Boolean(data.address || data.listing));
+  saveButton(element, data.name, data.save);
   element.report = data.address ? (point) => send(setStateValue, data.address, point) : null;
+  if (data.listing) element.report = (row) => window.blendViewer.open({ listing: data.listing, row });
   if (data.address) element.tabIndex = 0;
   element.onkeydown = (event) => {
-    if (!ARROWS[event.key] || !element.data) return;
+    if (!ARROWS[event.key] || !element.data || !data.address) return;
     event.preventDefault();
     element.report?.(neighbour(element.data, ARROWS[event.key]));
   };

@@ -1,18 +1,21 @@
 // The linked view's counts as text, from the catalogue's templates.
-const whole = (n) => n.toLocaleString("en-US");
 const percent = (x) => `${Number((100 * x).toPrecision(x < 0.999 ? 3 : 6))}%`;
-const filled = (template, figures) => template.replace(/\{(\w+)\}/g, (_, name) => figures[name]);
 
 function texts(words, { n_ng, n_ok }, low, high, line) {
   const [tp, fp] = [low.tp, high.fp];
   const [fn, review_ng, review_ok] = [n_ng - tp, low.tp - high.tp, low.fp - high.fp];
   const share = (part, all, lacking) => (all ? percent(part / all) : lacking);
   const interval = (ends, all) => (all ? filled(words.interval, { low: percent(ends[0]), high: percent(ends[1]) }) : "");
-  const reviewed = low !== high && line && n_ng && n_ok;
+  const reviewed = low !== high && n_ng && n_ok;
   const rate = reviewed && (line.defect_rate * review_ng) / n_ng + ((1 - line.defect_rate) * review_ok) / n_ok;
   const headline = reviewed ? words.with_review : !n_ng ? words.only_ok : n_ok ? words.both : words.only_ng;
   const reviews = reviewed && whole(Math.round(rate * line.parts_per_day));
+  const known = n_ng && n_ok;
+  const [bad, good] = [(line.defect_rate * fn) / n_ng, (1 - line.defect_rate) * (1 - fp / n_ok)];
   return {
+    ppm_title: filled(words.ppm, { rate: percent(line.defect_rate) }),
+    ppm: known && bad + good ? whole(Math.round((1e6 * bad) / (bad + good))) : "–",
+    yield_loss: n_ok ? percent(((1 - line.defect_rate) * fp) / n_ok) : "–",
     headline: filled(headline, { fn: whole(fn), n_ng: whole(n_ng), fp: whole(fp), n_ok: whole(n_ok), reviews }),
     tp: whole(high.tp),
     fn: whole(fn),

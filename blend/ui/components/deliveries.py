@@ -16,8 +16,9 @@ from streamlit import runtime
 
 from blend.text import text
 from blend.ui.components import controls
-from blend.ui.components.browser import component, served
+from blend.ui.components.browser import component
 from blend.ui.desk import Desk, desk
+from blend.ui.server import served
 from blend.views.downloads import csv_bytes
 
 _run = threading.local()

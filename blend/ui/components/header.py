@@ -18,14 +18,15 @@ from blend.ui.components.display import row, say
 from blend.ui.desk import desk
 from blend.views import sentences
 
-_SHOWN_OPEN = 3
 _PLAIN = {
     "labels", "unused", "skipped", "sheet", "filter", "long_form", "paired", "stacked", "by_file",
     "classes", "confidence", "lots", "views", "repeats", "no_row", "verdicts", "own_verdict",
+    "corrected",
 }  # fmt: skip
 _GRAVE = {
     "left_out", "conflicting_labels", "reversed", "giveaway", "only_ok", "only_ng", "set_aside",
     "several_rows", "collapsed_ids", "maybe_confidence", "other_order", "hidden",
+    "side_by_side", "repeated_ids",
 }  # fmt: skip
 
 
@@ -59,40 +60,39 @@ def findings(data: Dataset, found: Sequence[Finding], of: str = "") -> None:
 
 def grave(batch: Batch) -> list[Finding]:
     """The findings that would spoil a result."""
-    return [finding for finding in findings_of(batch) if finding.code in _GRAVE][:_SHOWN_OPEN]
+    return [finding for finding in findings_of(batch) if finding.code in _GRAVE]
 
 
 def fold_findings(batch: Batch, of: str = "") -> list[Finding]:
     """Puts the findings away in a popover, except the grave ones, which it gives."""
     found, serious = findings_of(batch), grave(batch)
     if folded := [finding for finding in found if finding not in serious]:
-        label = text("header.more_findings" if serious else "header.findings", n=len(folded))
-        icon = "info" if all(finding.code in _PLAIN for finding in folded) else "warning"
-        with st.popover(label, icon=f":material/{icon}:", help=text("header.findings_help")):
+        n = sum(finding.code not in _PLAIN for finding in folded)
+        code = (
+            "header.how_read" if not n else "header.more_findings" if serious else "header.findings"
+        )
+        looks: dict[str, Any] = {"icon": ":material/warning:"} if n else {"type": "tertiary"}
+        with st.popover(text(code, n=n), help=text("header.findings_help"), **looks):
             findings(batch.parts, folded, of)
     return serious
 
 
 def show(study: Study, *, on_data_page: bool = False, said: Sequence[Finding] = ()) -> None:
     own = desk()
+    if tour.is_on(own) and not on_data_page:
+        return
+    # With the user's own data, the way in has done its work.
+    invite = study.is_example
     with row("center"):
         say(sentences.described(study.data), "lead" if on_data_page else "quiet")
         shown = findings_of(study.main) if on_data_page else fold_findings(study.main)
-        if not tour.is_on(own):
-            controls.button(
-                "tour start",
-                text("tour.start"),
-                partial(tour.go, own, 0),
-                icon=":material/explore:",
-            )
-        if not on_data_page:
+        if (invite or on_data_page) and not tour.is_on(own):
+            looks = {"icon": ":material/explore:", "type": "secondary" if invite else "tertiary"}
+            controls.button("tour start", text("tour.start"), partial(tour.go, own, 0), **looks)
+        if invite and not on_data_page:
+            looks = {"icon": ":material/upload:", "type": "primary"}
             controls.link(
-                "own files",
-                text("header.own_files"),
-                "data",
-                {"source": "files"},
-                type="primary",
-                icon=":material/upload:",
+                "own files", text("header.own_files"), "data", {"source": "files"}, **looks
             )
     # Always present, so that what follows keeps its place and is not drawn anew.
     with st.container(gap="xsmall"):

@@ -2,6 +2,8 @@
 // shifts a few overlays. The server hears of it when the move ends.
 // A position's `t` rises toward NG. Times the view's sign, it is in the model's own units.
 const SWEEP_MS = 6000;
+const CLICK_PIXELS = 3;
+const REPORTED = 24;
 const KEY_PAUSE_MS = 250;
 
 const clamp = (x, low, high) => Math.min(Math.max(x, low), high);
@@ -22,7 +24,7 @@ function scales(chart) {
 }
 
 class Linked {
-  constructor(root, words) {
+  constructor(root, words, shared) {
     [this.root, this.words] = [root, words];
     for (const [data, attribute] of [["word", "textContent"], ["hint", "title"], ["name", "ariaLabel"]])
       for (const element of root.querySelectorAll(`[data-${data}]`)) element[attribute] = words[element.dataset[data]];
@@ -30,6 +32,14 @@ class Linked {
     [this.histogram, this.roc] = root.querySelectorAll(".blend-chart");
     this.shown = [...root.querySelectorAll("[data-show]")];
     this.sent = 0;
+    this.gallery = new Gallery(this.find(".parts"), shared, 1);
+    shared.addEventListener("folder", () => root.isConnected && this.reporting?.());
+    this.gallery.back.onclick = () => this.pick(null);
+    for (const cell of root.querySelectorAll("td[data-show]")) {
+      Object.assign(cell, { tabIndex: 0, onclick: () => this.pick(this.picked === cell.dataset.show ? null : cell.dataset.show) });
+      cell.onkeydown = ({ key }) => key === "Enter" && cell.click();
+    }
+    for (const name of ["histogram", "roc"]) saveButton(this[name], name, shared.words.save_chart, () => this.marks(name));
     this.find(".play").onclick = () => this.play();
     this.find(".zoom input").onchange = () => this.zoom();
     for (const row of root.querySelectorAll(".handle")) this.wire(row);
@@ -88,21 +98,76 @@ class Linked {
       return distances.indexOf(Math.min(...distances));
     };
     area.onpointerdown = (event) => {
-      if (event.button || event.target.closest("label") || !scales(chart)) return;
+      if (event.button || event.target.closest("label, button") || !scales(chart)) return;
       event.preventDefault();
       this.stop();
       const handle = nearest(this.at.map((i) => this.positions[i]), pointed(event));
       area.setPointerCapture(event.pointerId);
-      this.dragging = true;
-      area.onpointermove = (moved) => this.move(handle, nearest(this.positions, pointed(moved)));
+      // On the histogram, a click that does not move picks a bar.
+      [this.dragging, this.clicked] = [true, chart === this.histogram ? event : null];
+      area.onpointermove = (moved) => {
+        if (this.clicked && Math.abs(moved.clientX - event.clientX) < CLICK_PIXELS) return;
+        this.clicked = null;
+        this.move(handle, nearest(this.positions, pointed(moved)));
+      };
       area.onpointermove(event);
       this.sliders()[handle].focus({ preventScroll: true });
     };
     area.onlostpointercapture = () => {
       area.onpointermove = null;
       this.dragging = false;
-      this.commit(0);
+      if (!this.clicked) return this.commit(0);
+      const value = this.view.sign * scales(chart).valueAt(this.clicked.clientX - chart.getBoundingClientRect().left);
+      const { edges } = this.view.bars;
+      this.pick(clamp(edges.findLastIndex((edge) => edge <= value), 0, edges.length - 2));
     };
+  }
+
+  // A cell of the matrix by its name, a bar by its number, or null for the mistakes.
+  pick(picked) {
+    this.picked = picked;
+    for (const cell of this.root.querySelectorAll("td[data-show]")) cell.classList.toggle("picked", cell.dataset.show === picked);
+    this.show();
+  }
+
+  // Those nearest to the threshold come first, so that the parts change as it moves.
+  strips(low, high) {
+    const { n_ng, n_ok, bars, sign } = this.view;
+    const strip = (name, shelf, start, stop, descending = false) => ({ title: this.words[name], shelf, start, stop, descending });
+    const cells = {
+      fn: strip("fn_parts", "ng", 0, n_ng - low.tp, true),
+      review_ng: strip("review_ng_parts", "ng", n_ng - low.tp, n_ng - high.tp),
+      tp: strip("tp_parts", "ng", n_ng - high.tp, n_ng),
+      tn: strip("tn_parts", "ok", 0, n_ok - low.fp, true),
+      review_ok: strip("review_ok_parts", "ok", n_ok - low.fp, n_ok - high.fp),
+      fp: strip("fp_parts", "ok", n_ok - high.fp, n_ok),
+    };
+    if (this.picked == null) return [cells.fn, cells.fp];
+    if (this.picked in cells) return [cells[this.picked]];
+    const [from, to] = bars.edges.slice(this.picked, this.picked + 2).map((edge) => Number((sign * edge).toPrecision(4))).sort((a, b) => a - b);
+    return ["ng", "ok"].map((shelf) => ({
+      ...strip("", shelf, bars[shelf][this.picked], bars[shelf][this.picked + 1]),
+      title: filled(this.words[`${shelf}_bar`], { from, to }),
+    }));
+  }
+
+  // What the overlays show, as shapes for a saved picture.
+  marks(name) {
+    return this.at.map((i) => {
+      const { tp, fp } = this.positions[i];
+      const x = this.own(this.positions[i]);
+      if (name === "histogram") return { type: "line", x0: x, x1: x, yref: "paper", y0: 0, y1: 1 };
+      const anchor = { xanchor: fp / this.view.n_ok, yanchor: tp / this.view.n_ng, xsizemode: "pixel", ysizemode: "pixel" };
+      return { type: "circle", ...anchor, x0: -7, x1: 7, y0: -7, y1: 7, fillcolor: "#e2601a" };
+    });
+  }
+
+  // The report can embed only pictures that the server has seen.
+  sendWorstEscapes(listing, count) {
+    const shared = this.gallery.parts;
+    shared.chunk(listing, "ng", 0).ready.then(() => {
+      for (let n = 0; shared.files && n < Math.min(count, REPORTED); n++) shared.show(make("span"), shared.card(listing, "ng", n));
+    });
   }
 
   sliders() {
@@ -112,6 +177,7 @@ class Linked {
   move(handle, index) {
     this.at = this.at.map((i, h) => (h === handle ? index : h < handle ? Math.min(i, index) : Math.max(i, index)));
     this.goal = this.words.by_hand;
+    if (typeof this.picked === "number") this.picked = null;
     for (const box of this.root.querySelectorAll("input[type=text]")) {
       box.typing = false;
       box.setCustomValidity("");
@@ -185,6 +251,8 @@ class Linked {
     const goal = end ? filled(end, { goal: this.goal }) : this.goal;
     const values = { ...texts(this.words, this.view, low, high, this.line), goal };
     for (const element of this.shown) element.textContent = values[element.dataset.show];
+    this.gallery.back.hidden = this.picked == null;
+    this.gallery.show(this.listing, this.strips(low, high));
     this.sliders().forEach((slider, handle) => {
       const box = slider.nextElementSibling;
       slider.max = this.positions.length - 1;
@@ -223,6 +291,8 @@ class Linked {
     this.stop();
     [this.drawn, this.state] = [data.view, data.state];
     if (fresh) this.view = JSON.parse(data.view);
+    if (fresh && typeof this.picked === "number") this.picked = null;
+    this.listing = data.listing;
     const chosen = rows(state.chosen);
     // A threshold that a goal or the keyboard has set stays one of the slider's stops.
     const earlier = fresh ? rows(this.view.positions) : this.positions;
@@ -237,6 +307,8 @@ class Linked {
     this.root.classList.toggle("band", chosen.length > 1);
     this.find("[data-handle=review]").hidden = chosen.length < 2;
     this.show();
+    this.reporting = () => data.judged && this.sendWorstEscapes(data.listing, this.view.n_ng - chosen[0].tp);
+    this.reporting();
     if (!fresh) return;
     this.find(".zoom input").checked = false;
     for (const name of ["histogram", "roc"]) {
@@ -250,7 +322,8 @@ class Linked {
 
 export default function ({ data, parentElement, setStateValue }) {
   const root = parentElement.querySelector(".blend-linked");
-  root.linked ??= new Linked(root, data.words);
+  const shared = parts(data.setup);
+  root.linked ??= new Linked(root, data.words, shared);
   root.linked.setStateValue = setStateValue;
   root.linked.update(data);
 }

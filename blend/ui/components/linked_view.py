@@ -6,10 +6,10 @@ from typing import Any
 import streamlit as st
 
 from blend.study.answers import Confusion, Curve
-from blend.study.choices import Line
 from blend.study.draft import Dial, Draft
 from blend.study.value import Study
 from blend.text import section, text
+from blend.ui.components import gallery
 from blend.ui.components.browser import Listener, component, plotly_url
 from blend.ui.components.display import say
 from blend.ui.desk import desk
@@ -23,7 +23,6 @@ def show(
     moved: Callable[[Study, list[float]], Study],
     *,
     behind: Mapping[str, Curve] | None = None,
-    line: Line | None = None,
     judged: bool = False,
 ) -> None:
     """`moved` gets the one or two thresholds in the score's own units.
@@ -42,13 +41,16 @@ def show(
         "view": study.cached(
             "view", (dial.key, name), lambda: live.view(dial, name, behind or {}, banded=not judged)
         ),
-        "state": live.state(dial, line, listener.serial),
+        "state": live.state(dial, study.choices.line, listener.serial),
         "address": listener.address,
         "plotly": plotly_url(),
         "judged": judged,
+        "listing": gallery.offered(dial.key, dial.listing),
+        "setup": gallery.setup(),
         "words": _words(dial, judged),
     }
-    component("linked", "plotly.js", "send.js", "counts.js", html="linked_panel.html")(
+    scripts = "plotly.js", "send.js", "parts.js", "strips.js", "counts.js"
+    component("linked", *scripts, html="linked_panel.html")(
         key="linked", data=data, on_gesture_change=lambda: None
     )
 

@@ -28,3 +28,18 @@ async function draw(element, figure, url, config = {}) {
   });
   element.watcher.observe(element);
 }
+
+// A picture for a slide: wide, on white, and with text that reads from the back of a room.
+function saveButton(chart, name, title, shapes = () => []) {
+  if (chart.parentElement.querySelector(".blend-save")) return;
+  const button = Object.assign(document.createElement("button"), { type: "button", className: "blend-save", title, ariaLabel: title });
+  button.textContent = "PNG";
+  button.onclick = () => {
+    const [data, layout] = structuredClone([chart.data, chart.layout]);
+    layout.shapes = [...(layout.shapes ?? []), ...shapes()];
+    Object.assign(layout, { paper_bgcolor: "white", font: { ...layout.font, size: 18, color: "#1c1f24" }, margin: { t: 60, r: 30 } });
+    const filename = `${window.blendParts.stem}-${name}`;
+    window.Plotly.downloadImage({ data, layout }, { format: "png", width: 1120, height: 630, scale: 2, filename });
+  };
+  chart.parentElement.append(button);
+}

@@ -9,11 +9,8 @@ from blend.study import approval
 from blend.study.choices import Rule
 from blend.study.draft import Draft, Judged
 from blend.text import text
-from blend.ui.components import controls, deliveries
-from blend.ui.components.display import say, table
+from blend.ui.components import controls, deliveries, gallery
 from blend.ui.desk import desk
-
-_LISTED = 200
 
 
 def save(rule: Callable[[], Rule], of: str = "") -> None:
@@ -36,13 +33,14 @@ def bring(name: str, label: str, made: Callable[[], Draft]) -> None:
 
 
 def mistakes(judged: Judged) -> None:
+    """The worst first."""
+    counts = judged.counts
+    strips = [
+        gallery.Strip(text("mistakes.escapes"), "ng", 0, counts.fn),
+        gallery.Strip(text("mistakes.overkill"), "ok", counts.tn, counts.n_ok, descending=True),
+    ]
+    gallery.show("mistakes", judged.formula, judged.listing, strips, 3)
     for column, kind in zip(st.columns(2), ("escapes", "overkill"), strict=True):
-        parts = partial(judged.mistakes, escapes=kind == "escapes")
-        shown = parts(most=_LISTED)
         with column:
-            extent = "none" if shown.empty else "some" if len(shown) == _LISTED else "all"
-            say(text(f"mistakes.{kind}_{extent}", n=_LISTED), "quiet")
-            with st.container():
-                if not shown.empty:
-                    table(shown, height=250 if len(shown) > 6 else "content")
+            parts = partial(judged.mistakes, escapes=kind == "escapes")
             deliveries.download_table(text(f"mistakes.download_{kind}"), f"{kind}.csv", parts)

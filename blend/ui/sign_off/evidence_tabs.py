@@ -13,7 +13,7 @@ from blend.study.choices import Rule
 from blend.study.signing import Signed
 from blend.study.value import Study
 from blend.text import text
-from blend.ui.components import controls, deliveries
+from blend.ui.components import controls, deliveries, gallery
 from blend.ui.components.browser import chart
 from blend.ui.components.display import ROWS_SHOWN, row, say, table
 from blend.views import evidence, repeats, sentences, tables
@@ -102,6 +102,9 @@ def repeatability(signed: Signed, result: Repeatability) -> None:
     with right:
         table(tables.headed(result.table()), height=300)
         deliveries.download_table(text("control.download"), "flipping.csv", result.table)
+    gallery.whole(
+        "flipping", result, signing.flipping(result), {"flipping": text("repeats.runs")}, 1
+    )
 
 
 def exports(study: Study, rule: Rule) -> None:

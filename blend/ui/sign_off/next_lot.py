@@ -13,6 +13,7 @@ from blend.ui.components import (
     controls,
     deliveries,
     file_list,
+    gallery,
     header,
     question_box,
     roles_form,
@@ -39,7 +40,7 @@ def verdicts(study: Study, rule: Rule, data: Dataset, name: str) -> None:
     for finding in applied.findings:
         if finding.code != "unguarded" and (data.ng is None or finding.code != "shift"):
             say(finding.text, "warning")
-    table(tables.verdicts(applied), height=250)
+    gallery.whole(name, applied, signing.judged_parts(applied), {"held": text("lot.held")})
     deliveries.download(
         text("lot.download"), "verdicts.csv", lambda: csv_bytes(applied.table()), name
     )

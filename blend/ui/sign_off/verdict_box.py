@@ -14,6 +14,7 @@ from blend.study.value import Study
 from blend.text import text
 from blend.ui.components import controls, deliveries
 from blend.ui.components.display import row, say
+from blend.ui.desk import desk
 from blend.views import verdict_text
 from blend.views.report import report
 
@@ -39,7 +40,8 @@ def banner(signed: Signed) -> None:
 
 def report_button(study: Study, result: Verification) -> None:
     def made() -> bytes:
-        return report(result, study.stated_line, None, study.choices.fields, study.stem).encode()
+        album, fields = desk().showcase.album(study.data), study.choices.fields
+        return report(result, study.stated_line, None, fields, study.stem, album).encode()
 
     def sets(name: str, now: Study, said: str) -> Study:
         return now.choosing(fields={**now.choices.fields, name: said})

@@ -1,5 +1,6 @@
 """The closer looks at two stages."""
 
+from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -8,7 +9,7 @@ from blend.study import second_stage
 from blend.study.answers import TwoStages
 from blend.study.value import Study
 from blend.text import text
-from blend.ui.components import controls, deliveries, linked_view
+from blend.ui.components import controls, deliveries, gallery, linked_view
 from blend.ui.components.browser import chart
 from blend.ui.components.display import row, say, table
 from blend.views import stage_figures, tables
@@ -28,20 +29,13 @@ def _counts(_: Study, result: TwoStages) -> None:
 
 
 def _overturned(_: Study, result: TwoStages) -> None:
-    for column, kind in zip(st.columns(2), ("rightly", "wrongly"), strict=True):
-        rows, listed = (
-            result.overturned(rightly=kind == "rightly"),
-            result.overturned_parts(rightly=kind == "rightly"),
-        )
+    titles = {kind: text(f"overturned.{kind}") for kind in ("rightly", "wrongly")}
+    gallery.whole("overturned", result, second_stage.overturned(result), titles)
+    for column, kind in zip(st.columns(2), titles, strict=True):
         with column:
-            say(text(f"overturned.{kind}", n=len(rows)), "quiet")
-            if (gallery := stage_figures.gallery(result.trained.held_out, rows)) is not None:
-                chart(gallery, f"gallery_{kind}", text("stages.gallery"))
-            table(listed, height=220 if len(rows) > 5 else "content")
-            deliveries.download_table(
-                text("control.download"), f"overturned-{kind}.csv", listed.copy
-            )
-    if len(drivers := result.drivers()):
+            listed = partial(result.overturned_parts, rightly=kind == "rightly")
+            deliveries.download_table(text("control.download"), f"overturned-{kind}.csv", listed)
+    if len(drivers := result.drivers()) > 1:
         say(text("stages.drivers"), "quiet")
         chart(stage_figures.drivers(drivers), "drivers", text("stages.drivers"))
 

@@ -1,0 +1,1 @@
+"""Finding the pictures of parts, and making them small enough to show."""
