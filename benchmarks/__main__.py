@@ -5,7 +5,7 @@ from importlib import import_module
 # Scale is first, because a child process inherits its parent's peak memory.
 NAMES = (
     "scale", "peers", "loading", "screen", "pictures", "saving", "actions", "accuracy", "stages",
-    "guarantee",
+    "guarantee", "monitoring",
 )  # fmt: skip
 
 if __name__ == "__main__":

@@ -10,6 +10,8 @@ if TYPE_CHECKING:
     from blend.api import (
         apply,
         catches,
+        change,
+        change_report,
         compare,
         evaluate,
         export,
@@ -17,6 +19,7 @@ if TYPE_CHECKING:
         fit,
         load,
         load_for,
+        monitor,
         open_rule,
         repeatability,
         report,
@@ -32,9 +35,9 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Aim", "Axis", "InputError", "Line", "Settings", "SimulatedModel", "Simulation", "Stages",
-    "Study", "__version__", "apply", "catches", "compare", "evaluate", "example", "export",
-    "findings", "fit", "load", "load_for", "open_rule", "repeatability", "report", "search",
-    "simulate", "stages", "verify", "without",
+    "Study", "__version__", "apply", "catches", "change", "change_report", "compare", "evaluate",
+    "example", "export", "findings", "fit", "load", "load_for", "monitor", "open_rule",
+    "repeatability", "report", "search", "simulate", "stages", "verify", "without",
 ]  # fmt: skip
 
 _HOMES = ("data.simulate", "data.examples", "api", "study.choices")

@@ -16,10 +16,12 @@ from blend.analysis.search import Search
 from blend.analysis.stages import TwoStages
 from blend.data.dataset import Dataset, Finding
 from blend.signoff.applying import Applied
+from blend.signoff.change import Change
 from blend.signoff.making import MadeRule
+from blend.signoff.monitoring import Monitoring
 from blend.signoff.repeatability import Repeatability
 from blend.signoff.verify import Verification
-from blend.study import sources, work
+from blend.study import after_release, sources, work
 from blend.study.asking import Goals, Limits, known
 from blend.study.choices import Line, Settings
 from blend.study.sources import Data, Record, RuleLike
@@ -212,6 +214,35 @@ def repeatability(
     if recorded is not None and study is not None:
         recorded.save(study)
     return result
+
+
+def monitor(
+    rule: RuleLike, data: Data, *, progress: Progress = quiet, study: Record = None, **options: Any
+) -> Monitoring:
+    """Production lots over time: the control chart, and what has changed."""
+    rule = open_rule(rule)
+    return _recorded(
+        after_release.monitor(rule, rule.method, data, study, progress, **options), study
+    )
+
+
+def change(
+    released: RuleLike, candidate: RuleLike, data: Data, *, study: Record = None, **options: Any
+) -> Change:
+    """Two rules on the same parts. The candidate may also be the name of a score column."""
+    rule, other = open_rule(released), after_release.candidate_of(candidate)
+    names = rule.method, other if isinstance(other, str) else other.method
+    return _recorded(after_release.change(rule, other, names, data, study, **options), study)
+
+
+def change_report(
+    result: Change, *, fields: Mapping[str, str] | None = None, pictures: str | Path | None = None
+) -> str:
+    """The report on a change, as one self-contained HTML page."""
+    from blend.views import changing
+
+    said = work.with_fields(None, fields or {})[1]
+    return changing.report(result, (), said, sources.album(result.data, pictures))
 
 
 def export(rule: RuleLike, target: str) -> bytes:

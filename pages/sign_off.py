@@ -5,7 +5,7 @@ from functools import partial
 import streamlit as st
 
 from blend.data.dataset import Dataset
-from blend.study import approval, signing
+from blend.study import approval, releases, signing
 from blend.text import text
 from blend.ui import navigation
 from blend.ui.components import (
@@ -19,7 +19,7 @@ from blend.ui.components import (
 from blend.ui.components.display import row, say, watched
 from blend.ui.desk import desk
 from blend.ui.sign_off import evidence_tabs, inputs_row, next_lot, verdict_box
-from blend.views import formula_text, sentences
+from blend.views import formula_text, sentences, verdict_text
 
 study = navigation.start()
 header.show(study)
@@ -57,6 +57,14 @@ with row():
     rule_actions.save(lambda: rule)
     with st.popover(text("sign.add_lot"), icon=":material/add:"):
         next_lot.uploader(rule, "sign.lot_upload")
+    if not releases.is_released(study, rule):
+        said = verdict_text.headline(signed.verdict)
+        release = partial(releases.releasing, rule=rule, name=study.data.name, note=said)
+        controls.button(
+            "release", text("sign.release"), controls.does(release), help=text("sign.release_help")
+        )
+    else:
+        controls.link("to monitor", text("sign.watch"), "monitor", icon=":material/monitoring:")
     if proving:
         variant_view.toggle(study)
     if signed.moved:

@@ -5,7 +5,7 @@ import html
 import numpy as np
 import pandas as pd
 import pytest
-from made import saved, shop
+from made import line, saved, shop
 
 import blend
 from blend.data import drawn
@@ -83,7 +83,7 @@ def test_corrections_outlast_another_reading_and_can_be_taken_back(tmp_path):
         assert correcting.without(changed, *correcting.corrections(changed)).data.n_ng == n_ng
     assert correcting.corrections(once.correct(part, "NG", "a slip")) == []
     assert correcting.table(once.correct(part, "excluded", "gone")).to_numpy().tolist() == [
-        [part, "NG", "excluded", "gone"]
+        [part, "NG", "excluded", "gone", "a.csv"]
     ]
     for arguments in ((part, "OK", " "), ("nobody", "OK", "seen"), (part, "good", "seen")):
         with pytest.raises(blend.InputError):
@@ -103,3 +103,18 @@ def test_a_correction_finds_its_lot_where_lots_reuse_names(run, tmp_path):
     ).verdict
     assert [(line.counts.fn, line.corrected) for line in verdict.ledger] == [(7, 0), (5, 1)]
     assert verdict.uncorrected.escape.wrong == 13
+
+
+def test_a_correction_keeps_the_split_and_the_lots(run, tmp_path):
+    for seed, name in enumerate(("a.csv", "b.csv")):
+        saved(tmp_path, name, line(seed, 400, 300).table())
+    run("fit a.csv --max-escape 0.05 --out r.json --study s.study")
+    run("verify r.json b.csv --study s.study")
+    before = signing.signed(study := blend.Study.open("s.study"))
+    own = before.account.ledger.entries[0]
+    worst = np.argmin(np.where(own.counted & own.parts.labels, own.scores, np.inf))
+    after = signing.signed(study.correct(own.parts.ids[worst], "OK", "seen"))
+    assert (after.account.ledger.entries[0].counted == own.counted).all()
+    assert after.verdict.escape.total == before.verdict.escape.total - 1 > 400
+    assert after.verdict.uncorrected.escape.total == before.verdict.escape.total
+    assert after.rule.formula == before.rule.formula and after.verdict.corrected == 1

@@ -76,6 +76,7 @@ CONTENT = {
             "export": "def verdict",
         },
     ),
+    "monitor": (["No rule has been released", "Go to Sign-off"], None, {}),
 }
 UNLABELLED, ONE_CLASS = "no OK/NG labels", "needs both OK and NG parts"
 # What a page must say instead, where the data cannot give its content.
@@ -94,7 +95,7 @@ REFUSALS = {
     ("only NG", "two_stage"): "needs something more",
     ("features only", "threshold"): "features but no scores",
     ("features only", "combine"): "takes two or more models",
-    **{("no labels", page): UNLABELLED for page in CONTENT if page != "data"},
+    **{("no labels", page): UNLABELLED for page in CONTENT if page not in ("data", "monitor")},
 }
 OTHERWISE = {
     **{

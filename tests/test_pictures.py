@@ -2,6 +2,7 @@
 
 import io
 import re
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -11,8 +12,10 @@ from PIL import Image
 
 import blend
 from blend.data import drawn
+from blend.data.pooled import pooled
 from blend.pictures import albums, shrinking
 from blend.pictures.index import Index
+from blend.study.listing import Listing
 
 INDEX = Index(
     [
@@ -172,3 +175,21 @@ def test_the_examples_detectors_look_at_its_pictures_and_each_misses_a_kind():
     caught = blend.catches(data).by_defect_type()
     assert caught.loc["stain", "lines"] < 0.3 < 0.9 < caught.loc["scratch", "lines"]
     assert caught.loc["scratch", "patches"] < 0.3 < 0.9 < caught.loc["stain", "patches"]
+
+
+def test_lots_that_reuse_names_never_show_each_others_pictures():
+    table = pd.DataFrame(
+        {"id": [f"P{n}" for n in range(4)], "label": "NG", "score": np.arange(4) / 9}
+    )
+    first, second = (replace(blend.load(table), name=f"day{n}.csv") for n in (1, 2))
+    listing = Listing.of(both := pooled([first, second], ["score"]), {}, both.scores["score"])
+
+    def views(album):
+        return [card["views"] for card in listing.cards(np.array([0, 4]), album)]
+
+    assert views(albums.Picked(["P0.png"], "day1")) == [["P0.png"], []]
+    assert views(albums.Picked(["P0.png"], "all")) == [[], []]
+    assert views(albums.Picked(["day1/P0.png", "day2/P0.png"])) == [
+        ["day1/P0.png"],
+        ["day2/P0.png"],
+    ]

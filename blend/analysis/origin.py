@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from blend.analysis.shift import percentiles
 from blend.arrays import Counts, Floats, Places
 from blend.data.dataset import Dataset, hash_rows
 from blend.reading.row_sets import judged_by
@@ -56,6 +55,10 @@ def key(data: Dataset, columns: Sequence[str]) -> str:
     return f"{int(pd.util.hash_array(rows).sum()):016x}"
 
 
+def _as_read(data: Dataset, columns: Sequence[str]) -> str:
+    return key(judged_by(data.uncorrected, columns) if data.uncorrected else data, columns)
+
+
 def _mix(data: Dataset) -> dict[str, int]:
     found = (pd.Series(values).value_counts() for role, values in data.described if role.ng_only)
     return {str(name): int(n) for counts in found for name, n in counts.head(200).items() if n}
@@ -83,9 +86,8 @@ def describe(data: Dataset, columns: Sequence[str], most: int = IN_A_RULE) -> Or
         n_ok=data.n_ok,
         n_ng=data.n_ng,
         made_by=f"Blend {__version__}",
-        percentiles=percentiles(data, columns, ~data.labels),
-        percentiles_of_all=percentiles(data, columns, np.ones(len(data), bool)),
         seen=key(data, columns),
+        as_read=_as_read(data, columns) if data.uncorrected else "",
         seen_ok=seen_ok,
         seen_ng=seen_ng,
         columns=kept,
@@ -119,8 +121,15 @@ def remembered(origin: Origin) -> tuple[Remembered, Remembered]:
 
 
 def is_origin(origin: Origin | None, data: Dataset, columns: Sequence[str]) -> bool:
-    """The same values and labels, in any order, and not all under other names."""
-    if origin is None or key(data, columns) not in origin.seen:
+    """The same values and labels, in any order, and not all under other names.
+
+    The user's corrections do not make other parts of them.
+    """
+    if origin is None:
+        return False
+    corrected = data.uncorrected or origin.as_read
+    same_file = corrected and _as_read(data, columns) == (origin.as_read or origin.seen)
+    if not same_file and key(data, columns) not in origin.seen:
         return False
     known = remembered(origin)[bool(origin.seen_ng)].records["name"]
     rows = np.flatnonzero(data.labels == bool(origin.seen_ng))

@@ -17,6 +17,7 @@ from blend.methods.meta_labeling import beside
 from blend.methods.registry import method
 from blend.methods.settings import Settings
 from blend.methods.solution import Solution, Staged
+from blend.roc.binomial import mcnemar
 from blend.roc.confusion import Confusion
 from blend.roc.curve import Curve
 from blend.roc.goals import Goal
@@ -156,14 +157,11 @@ class TwoStages(Result):
 
     def against(self, baseline: str) -> tuple[int, float]:
         """How many fewer OK parts two stages reject, and McNemar's exact two-sided p."""
-        from scipy.special import betainc  # SciPy is slow to import
-
         ok, other = ~self.trained.held_out.labels, self.baselines[baseline]
         wins = int(np.count_nonzero(ok & other & ~self.flagged))
         losses = int(np.count_nonzero(ok & self.flagged & ~other))
-        fewer, more = np.sort([wins, losses]) / self.trained.held_out.effects[1]
-        p = 2 * float(betainc(more, fewer + 1, 0.5)) if more else 1.0
-        return wins - losses, min(p, 1.0)
+        effect = self.trained.held_out.effects[1]
+        return wins - losses, mcnemar(wins / effect, losses / effect)
 
     def table(self) -> pd.DataFrame:
         rules = {"alarms": self.alarms, "both": self.flagged, **self.baselines}

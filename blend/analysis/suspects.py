@@ -14,7 +14,7 @@ from blend.text import Message
 from blend.workers import Progress, quiet
 
 _FOLDS = 5
-_LEAST_DOUBT = 0.1
+_LEAST_DOUBT = 0.25
 _MOST = 500
 
 

@@ -133,6 +133,18 @@ def _pictures(command: ArgumentParser) -> None:
     )
 
 
+def _of_reports(command: ArgumentParser) -> None:
+    command.add_argument(
+        "--field",
+        metavar="NAME=TEXT",
+        type=_condition,
+        action="append",
+        default=[],
+        help="product, station, model_version, document or comments; repeatable",
+    )
+    _pictures(command)
+
+
 def _limits(command: ArgumentParser, *, goals: bool = True, line: bool = True) -> None:
     add = command.add_argument_group("goals and limits; rates are fractions").add_argument
     add(
@@ -218,6 +230,10 @@ def parser() -> ArgumentParser:
         added = commands.add_parser(name, help=text, description=text, allow_abbrev=False)
         if rule:
             added.add_argument("rule", metavar="RULE", help="a rule file from `blend fit`")
+        if name == "change":
+            added.add_argument(
+                "candidate", metavar="CANDIDATE", help="another rule file, or a score column"
+            )
         if out:
             added.add_argument("--out", required=True, metavar=out, help="the file to write")
         if name != "app":
@@ -279,15 +295,17 @@ def parser() -> ArgumentParser:
     command("repeatability", "count how often a part's runs agree", rule=True).add_argument(
         "--out", metavar="RULE", help="write the rule with a review band that holds the flips"
     )
-    report = command("report", "write the sign-off report", rule=True, out="HTML")
-    report.add_argument(
-        "--field",
-        metavar="NAME=TEXT",
-        type=_condition,
-        action="append",
-        default=[],
-        help="product, station, model_version, document or comments; repeatable",
+    command("monitor", "watch production lots; exit with 1 on an alarm", rule=True)
+
+    change = command("change", "judge a candidate against the released rule", rule=True)
+    change.add_argument("--out", metavar="HTML", help="write the change report")
+    change.add_argument("--save-candidate", metavar="RULE", help="write the candidate as a rule")
+    change.add_argument(
+        "--release", action="store_true", help="record the candidate in the study as released"
     )
-    _pictures(report)
+    _of_reports(change)
+
+    report = command("report", "write the sign-off report", rule=True, out="HTML")
+    _of_reports(report)
     _limits(report, goals=False)
     return top

@@ -5,6 +5,7 @@ import shlex
 import time
 from argparse import Namespace
 from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,11 +13,12 @@ from blend import api
 from blend.cli import inputs, printing
 from blend.cli.inputs import note, tell
 from blend.errors import InputError
-from blend.study import one_model, sources, work
+from blend.study import after_release, one_model, releases, sources, work
 from blend.study.answers import Result, how_read, unguarded
 from blend.study.choices import Rule, Settings
 from blend.study.value import Study
 from blend.text import Message, text
+from blend.views import changing
 from blend.views.downloads import csv_bytes
 from blend.workers import Progress
 from blend.writing import is_standard_output, write_atomically
@@ -146,6 +148,40 @@ def export(given: Namespace) -> int:
     return _wrote(given)
 
 
+def monitor(given: Namespace) -> int:
+    rule, (data, options) = Rule.open(given.rule), inputs.source(given)
+    study, result = after_release.monitor(
+        rule, Path(given.rule).name, data, given.study, _progress(), **options
+    )
+    note(finding.text for finding in result.findings)
+    _finish(given, study, result, printing.monitoring(result))
+    return 1 if result.alarm else 0
+
+
+def change(given: Namespace) -> int:
+    for name in filter(partial(getattr, given), ("out", "save_candidate")):
+        inputs.check_out(given, name)
+    if given.release and not given.study:
+        raise InputError("change.release_needs_study")
+    rule, other = Rule.open(given.rule), after_release.candidate_of(given.candidate)
+    names, (data, options) = (
+        (Path(given.rule).name, Path(given.candidate).name),
+        inputs.source(given),
+    )
+    study, result = after_release.change(rule, other, names, data, given.study, **options)
+    note(finding.text for finding in result.data.notes)
+    if given.release:
+        study = releases.releasing(study, result.candidate, names[1], changing.headline(result))
+    _, fields = work.with_fields(study, dict(given.field))
+    if given.out:
+        album = sources.album(result.data, given.pictures)
+        history = study.releases if given.study or sources.is_study(data) else ()
+        write_atomically(given.out, changing.report(result, history, fields, album).encode())
+    if given.save_candidate:
+        result.candidate.save(given.save_candidate)
+    return _finish(given, study, result, printing.change(result))
+
+
 def report(given: Namespace) -> int:
     from blend.views.report import report as page
 
@@ -191,5 +227,7 @@ COMMANDS: dict[str, Callable[[Namespace], int]] = {
         export,
         report,
         repeatability,
+        monitor,
+        change,
     )
 }

@@ -47,7 +47,7 @@ def _options(given: Namespace, *more: str) -> dict[str, Any]:
     return {name: getattr(given, name) for name in names} | {"where": where}
 
 
-def _source(given: Namespace) -> tuple[sources.Data, dict[str, Any]]:
+def source(given: Namespace) -> tuple[sources.Data, dict[str, Any]]:
     if not given.example:
         return given.files, _options(given, *_OF_COLUMNS, "ok_file", "ng_file")
     if given.files:
@@ -58,7 +58,7 @@ def _source(given: Namespace) -> tuple[sources.Data, dict[str, Any]]:
 
 
 def study(given: Namespace) -> Study:
-    data, options = _source(given)
+    data, options = source(given)
     found = sources.study_of(
         data, getattr(given, "study", None), keep=given.command == "app", **options
     )
@@ -79,7 +79,7 @@ def held_out_study(given: Namespace, *, with_settings: bool = True) -> Study:
 
 
 def lot(given: Namespace, rule: Rule, *, labelled: bool = True, runs: bool = False) -> sources.Lot:
-    data, options = _source(given)
+    data, options = source(given)
     options = sources.as_runs(rule, data, options) if runs else options
     found = sources.lot_for(rule, data, given.study, labelled=labelled, **options)
     if labelled:
@@ -103,13 +103,15 @@ def _same_file(one: Path, other: Path) -> bool:
         return False
 
 
-def check_out(given: Namespace) -> None:
+def check_out(given: Namespace, name: str = "out") -> None:
     """Before any work, and so that a slip never overwrites an input."""
-    named = (getattr(given, name, None) for name in ("rule", "ok_file", "ng_file", "study"))
-    out = Path(given.out)
+    named = (
+        getattr(given, each, None) for each in ("rule", "candidate", "ok_file", "ng_file", "study")
+    )
+    out = Path(getattr(given, name))
     for path in map(Path, filter(None, [*getattr(given, "files", ()), *named])):
         if os.path.realpath(out) == os.path.realpath(path) or _same_file(out, path):
-            raise InputError("command.overwrites", out=given.out)
+            raise InputError("command.overwrites", out=getattr(given, name))
     check_writable(out)
 
 

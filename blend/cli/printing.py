@@ -6,7 +6,7 @@ import pandas as pd
 
 from blend.study import answers
 from blend.text import text
-from blend.views import formula_text, repeats, sentences, tables, verdict_text
+from blend.views import changing, formula_text, repeats, sentences, tables, verdict_text, watching
 
 
 def _table(frame: pd.DataFrame, digits: int = 4) -> str:
@@ -131,3 +131,19 @@ def repeatability(result: answers.Repeatability) -> Iterator[str]:
     if result.banded is not None:
         listed = tables.headed(result.table())
         yield from ("", listed.to_string(index=False, max_rows=40), "", repeats.band(result))
+
+
+def monitoring(result: answers.Monitoring) -> Iterator[str]:
+    yield from (watching.headline(result), *watching.changes(result), *watching.audit(result))
+    yield from ("", _table(watching.lots(result).tail(60)))
+
+
+def change(result: answers.Change) -> Iterator[str]:
+    yield from (changing.headline(result), *changing.reasons(result), *changing.rules(result))
+    if not result.by_kind.empty:
+        yield from ("", _table(changing.by_kind(result)))
+    for name, rows in result.rows.items():
+        if len(rows):
+            yield text(
+                "change.list", title=text(f"heading.{name}"), parts=result.data.ids.take(rows)
+            )

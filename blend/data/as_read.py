@@ -81,3 +81,4 @@ class Correction(_Plain, frozen=True):
     reason: str
     score: float | None = None
     """One of the part's scores, which tells it from others of its name."""
+    file: str = ""

@@ -71,5 +71,5 @@ def corrected(data: Dataset, corrections: Sequence[Correction]) -> Dataset:
 
 
 def listed(corrections: Sequence[Correction]) -> pd.DataFrame:
-    rows = [(each.part, each.was, each.to, each.reason) for each in corrections]
-    return pd.DataFrame(rows, columns=["part", "was", "now", "reason"])
+    rows = [(each.part, each.was, each.to, each.reason, each.file) for each in corrections]
+    return pd.DataFrame(rows, columns=["part", "was", "now", "reason", "file"])

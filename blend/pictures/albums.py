@@ -7,11 +7,13 @@ import secrets
 import threading
 from abc import ABC, abstractmethod
 from collections import OrderedDict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from PIL import Image
 
 from blend.data import drawn
@@ -26,6 +28,25 @@ _KEPT_BYTES = 64_000_000
 _MOST_FILES = 2_000_000
 
 
+def file_names(data: Dataset) -> "pd.Series[str]":
+    """Of each part's main picture, without its folders."""
+    named = data.carried(PICTURE)
+    names = (pd.Series(data.ids) if named is None else named).astype("string[pyarrow]").fillna("")
+    return names.str.replace(r" \| .*|^[^|]*[/\\]", "", regex=True).str.lower()
+
+
+def contested(*lots: Dataset) -> set[str]:
+    """The names of files that different parts claim, as when each lot counts its parts from 1."""
+    names = (
+        file_names(lot)
+        if lot.part is None
+        else pd.DataFrame({"name": file_names(lot), "part": lot.part}).drop_duplicates()["name"]
+        for lot in lots
+    )
+    every = pd.concat(list(names))
+    return set(every[every.duplicated()])
+
+
 class Album(ABC):
     """It keeps the latest pictures that it has made, up to a fixed size."""
 
@@ -35,8 +56,11 @@ class Album(ABC):
         self._bytes, self._lock = 0, threading.Lock()
 
     @abstractmethod
-    def views(self, parts: Dataset) -> list[list[str]]:
-        """The names of each part's pictures, the main one first."""
+    def views(self, parts: Dataset, contested: Collection[str] = ()) -> list[list[str]]:
+        """The names of each part's pictures, the main one first.
+
+        `contested` has the names that several parts give their files.
+        """
 
     @abstractmethod
     def _make(self, view: str, size: int) -> bytes: ...
@@ -61,24 +85,30 @@ class _Files(Album):
     @abstractmethod
     def index(self) -> Index: ...
 
-    def views(self, parts: Dataset) -> list[list[str]]:
+    def views(self, parts: Dataset, contested: Collection[str] = ()) -> list[list[str]]:
         named = parts.carried(PICTURE)
         columns = [] if named is None else [named.astype("string").fillna("").tolist()]
         for cells in parts.extras.arrays().values():
             texts = (str(cell) for cell in cells.to_pylist())
             columns.append([each if each.lower().endswith(PICTURE_TYPES) else "" for each in texts])
-        lots = [None] * len(parts) if parts.group is None else parts.group.tolist()
+        lots = [parts.name] * len(parts) if parts.group is None else parts.group.tolist()
         ids = parts.ids.tolist() if parts.named else [""] * len(parts)
-        return [self._of_part(*row) for row in zip(ids, lots, *columns, strict=True)]
+        rows = zip(file_names(parts), ids, lots, *columns, strict=True)
+        return [self._of_part(name in contested, *row) for name, *row in rows]
 
-    def _of_part(self, part: str, lot: object, *cells: str) -> list[str]:
+    def _of_part(self, contested: bool, part: str, lot: object, *cells: str) -> list[str]:
         index = self.index()
         paths = [
             path.strip() for cell in cells for path in cell.split(BETWEEN_VIEWS) if path.strip()
         ]
         # Lots may each count their parts from 1, in folders of their own.
-        found = [index.file(name) or index.file(f"{lot}/{name}") for name in paths or [part]]
-        return list(dict.fromkeys(filter(None, [*found, *([] if paths else index.views(part))])))
+        folder, find = (
+            re.sub(r"\.[A-Za-z]\w{1,6}$", "", str(lot)),
+            partial(index.file, contested=contested),
+        )
+        found = [find(name) or find(f"{folder}/{name}") for name in paths or [part]]
+        views = [] if paths or contested else index.views(part)
+        return list(dict.fromkeys(filter(None, [*found, *views])))
 
 
 class Folder(_Files):
@@ -104,7 +134,7 @@ class Folder(_Files):
     def index(self) -> Index:
         with self._listing:
             if self._index is None:
-                self._index = Index(islice(self._paths(), _MOST_FILES))
+                self._index = Index(islice(self._paths(), _MOST_FILES), self._root.name)
             return self._index
 
     def _make(self, view: str, size: int) -> bytes:
@@ -127,9 +157,9 @@ class InBrowser(Exception):
 class Picked(_Files):
     """On the user's own computer. The browser sends a file only when it is to be shown."""
 
-    def __init__(self, paths: Iterable[str]) -> None:
+    def __init__(self, paths: Iterable[str], root: str = "") -> None:
         super().__init__()
-        self._index = Index(islice(paths, _MOST_FILES))
+        self._index = Index(islice(paths, _MOST_FILES), root)
 
     def index(self) -> Index:
         return self._index
@@ -139,7 +169,7 @@ class Picked(_Files):
 
 
 class _Drawn(Album):
-    def views(self, parts: Dataset) -> list[list[str]]:
+    def views(self, parts: Dataset, contested: Collection[str] = ()) -> list[list[str]]:
         return [[name] for name in parts.ids]
 
     def _make(self, view: str, size: int) -> bytes:
@@ -149,7 +179,7 @@ class _Drawn(Album):
 class _Pixels(Album):
     """Features that are the numbered pixels of a square. Its pixels are a picture's name."""
 
-    def views(self, parts: Dataset) -> list[list[str]]:
+    def views(self, parts: Dataset, contested: Collection[str] = ()) -> list[list[str]]:
         values = np.nan_to_num(np.array([parts.features[name] for name in _pixels(parts)])).T.clip(
             0
         )

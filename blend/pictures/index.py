@@ -5,6 +5,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import cached_property
+from itertools import takewhile
 
 from blend.data.words import PICTURE_TYPES
 
@@ -25,7 +26,8 @@ def _stem(file: str) -> str:
 class Index:
     """Over paths within a folder, written with slashes."""
 
-    def __init__(self, paths: Iterable[str]) -> None:
+    def __init__(self, paths: Iterable[str], root: str = "") -> None:
+        self._root = root
         self._by_stem: dict[str, list[str]] = defaultdict(list)
         for path in paths:
             if path.lower().endswith(PICTURE_TYPES):
@@ -45,16 +47,21 @@ class Index:
                 found[path.rpartition("/")[0].rpartition("/")[2].lower()].append(path)
         return found
 
-    def file(self, name: str) -> str | None:
-        """The one file whose folders agree with the name's, as far as both have any."""
+    def file(self, name: str, *, contested: bool = False) -> str | None:
+        """The one file whose folders agree with the name's, as far as both have any.
+
+        Where other parts have files of that name too, a folder must show which is meant.
+        """
         if not (steps := _steps(name)):
             return None
         fits = defaultdict(list)
         for path in self._by_stem.get(_stem(steps[-1]), ()):
-            own = _steps(path)
+            own = _steps(f"{self._root}/{path}" if contested else path)
             folders = list(zip(reversed(own[:-1]), reversed(steps[:-1]), strict=False))
-            if all(a == b for a, b in folders):
-                fits[len(folders), own[-1] == steps[-1]].append(path)
+            if (
+                agreeing := sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], folders))
+            ) >= (1 if contested else len(folders)):
+                fits[agreeing, own[-1] == steps[-1]].append(path)
         best = fits[max(fits)] if fits else []
         # Another part's picture would be worse than none.
         return best[0] if len(best) == 1 else None

@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 from msgspec import structs
 
 from blend.arrays import Floats, Mask
+from blend.data import words
 from blend.data.as_read import Reading
 from blend.data.dataset import Categories, Column, Dataset, Finding, as_categories
 from blend.data.extras import Extras
@@ -79,6 +80,10 @@ def _roles(meaning: Meaning) -> "dict[str, Categories]":
     return found
 
 
+def _says_when(name: str) -> bool:
+    return name in words.LOT or name in words.TIME
+
+
 def _extras(meaning: Meaning) -> Extras:
     table, values = meaning.table, meaning.values.value
     used = {*meaning.taken, *values.scores, *values.features}
@@ -86,6 +91,9 @@ def _extras(meaning: Meaning) -> Extras:
         # A rule has no use for the labels and the other models, but they do have their roles.
         numeric = measurements(table, meaning.taken)
         used |= {*label_columns(table), *(named_scores(table, numeric) or numeric)}
+        used -= {
+            n for n in numeric if n not in (*values.scores, *values.features) and _says_when(n)
+        }
     used -= {meaning.roles.get(role.name) for role in ROLES if role.carried}
     spare = ((name, cells) for name, cells in table.columns.items() if name not in used)
     return Extras({name: cells.data if cells.typed else cells.text for name, cells in spare})

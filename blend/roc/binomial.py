@@ -63,3 +63,11 @@ def more_needed(
         return upper_bound(count / effect, (total + more) / effect, confidence) <= limit
 
     return bisect_left(range(10**15), True, key=enough) if limit > 0 else None
+
+
+def mcnemar(fewer: float, more: float) -> float:
+    """The exact two-sided chance of so uneven a split."""
+    from scipy.special import betainc  # SciPy is slow to import
+
+    fewer, more = sorted((fewer, more))
+    return min(2 * float(betainc(more, fewer + 1, 0.5)), 1.0) if more else 1.0

@@ -1,6 +1,7 @@
 """What a rule carries beside its formula: its limits, its data's traces, and its proof."""
 
 import math
+from itertools import pairwise
 from typing import Literal
 
 from blend.roc.confusion import Confusion
@@ -63,6 +64,32 @@ class Spec(Plain, frozen=True):
         return self.max_escape, self.max_overkill
 
 
+class Profile(Plain, frozen=True):
+    """How one input lay on the OK parts, to compare later lots with."""
+
+    values: tuple[float, ...]
+    levels: tuple[float, ...]
+    """Rising values, and the normal score of each."""
+    centre: float = 0.0
+    spread: float = 0.0
+    """Where the lots' own two figures lie for these parts, as they may not be 0 with ties."""
+    between_lots: tuple[float, float] = (0.0, 0.0)
+    """The variance of each from lot to lot."""
+    lots: int = 1
+    missing: float = 0.0
+    commonest: float = 0.0
+    """The shares of parts with a gap, and with the commonest value."""
+    offsets: dict[str, float] = {}  # noqa: RUF012 (msgspec copies it)
+    """What is taken off each variant's values first."""
+
+    def __post_init__(self) -> None:
+        rising = all(a < b for row in (self.values, self.levels) for a, b in pairwise(row))
+        if not (rising and 0 < len(self.values) == len(self.levels)):
+            raise ValueError("a profile's values and levels must rise together")
+        if self.lots < 1 or min(self.between_lots) < 0:
+            raise ValueError("a profile has 1 lot or more, and no negative variance")
+
+
 class Origin(Plain, frozen=True):
     """The data that a rule was made on."""
 
@@ -72,12 +99,14 @@ class Origin(Plain, frozen=True):
     n_ng: int
     made_by: str
     percentiles: dict[str, tuple[float, ...]] = {}  # noqa: RUF012 (msgspec copies it)
-    """Of each model's scores on the OK parts, and then on all, to notice a shift."""
+    """Only in version 1: of each model's scores on the OK parts, and then on all."""
     percentiles_of_all: dict[str, tuple[float, ...]] = {}  # noqa: RUF012 (msgspec copies it)
     seen: str = ""
     seen_ok: bytes = b""
     seen_ng: bytes = b""
     """A hash of all parts, then a name's hash and a value for each of a sample of them."""
+    as_read: str = ""
+    """That first hash without the user's corrections, if there were any."""
     columns: tuple[str, ...] = ()
     values_ok: bytes = b""
     values_ng: bytes = b""
@@ -86,6 +115,7 @@ class Origin(Plain, frozen=True):
     """The correlation of the rule's scores within a lot, where lots were seen to differ."""
     types: dict[str, int] = {}  # noqa: RUF012 (msgspec copies it)
     """How many NG parts had each defect type and severity, of the commonest 200."""
+    profiles: dict[str, Profile] = {}  # noqa: RUF012 (msgspec copies it)
 
     def __post_init__(self) -> None:
         if not all(0 <= correlation <= 1 for correlation in self.alike):
@@ -121,6 +151,8 @@ class Tally(Plain, frozen=True):
     """Evenly spaced scores of each class, in 32 bits, to compare later lots with."""
     corrected: int = 0
     """The parts that the user has relabelled or excluded."""
+    thinned: int = 0
+    """Labelled parts that do not count, since those of their verdict were labelled more often."""
 
     def __post_init__(self) -> None:
         _check_counts(*vars(self.counts).values(), *vars(self.reviewed).values(), self.lots)

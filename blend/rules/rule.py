@@ -97,6 +97,11 @@ class Rule(Plain, frozen=True, kw_only=True):
         return hash_of(self.formula)
 
     @property
+    def as_run(self) -> str:
+        """The same for rules that give every part the same verdict."""
+        return f"{self.frozen} {self.thresholds}"
+
+    @property
     def sound_proof(self) -> Proof | None:
         """None if the rule has been edited since. One of version 1 comes with a ledger too."""
         proof, spec = self.proof, self.spec
@@ -137,6 +142,8 @@ class Rule(Plain, frozen=True, kw_only=True):
 
     @classmethod
     def from_json(cls, content: bytes, name: str = "rule.json") -> "Rule":
+        if content.startswith(b"PK"):
+            raise InputError("rule.is_study", name=name)
         try:
             # Notepad saves with a byte-order mark.
             text = content.decode("utf-8-sig")

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from blend.analysis.result import Result
-from blend.analysis.shift import shifts
+from blend.analysis.signals import Signal, in_one_lot
 from blend.arrays import Floats
 from blend.data.dataset import Dataset, Finding
 from blend.errors import InputError
@@ -40,6 +40,7 @@ class Applied(Result):
     """Every part of the input, in its order."""
     scores: Floats
     findings: tuple[Finding, ...]
+    shifts: tuple[Signal, ...]
 
     def table(self) -> pd.DataFrame:
         name = "id" if self.data.id_name in ("score", "verdict") else self.data.id_name
@@ -56,10 +57,12 @@ class Applied(Result):
             "parts": len(self.scores),
             **{str(verdict).lower(): int(count) for verdict, count in counts.items()},
             "unscored": int(np.isnan(self.scores).sum()),
+            "shift": bool(self.shifts),
+            "shifts": [each.summary() for each in self.shifts],
         }
 
 
-def _own_product(rule: Rule, data: Dataset) -> Dataset:
+def own_product(rule: Rule, data: Dataset) -> Dataset:
     foreign = other_products(rule, data)[0]
     return data.take(np.flatnonzero(~foreign)) if foreign.any() else data
 
@@ -69,10 +72,12 @@ def apply(rule: Rule, data: Dataset) -> Applied:
     check_texts(rule, whole)
     scores = rule.formula.score(whole.columns)
     foreign, said_of_them = other_products(rule, whole)
-    findings = [*unguarded(rule), *said_of_them, *shifts(rule, _own_product(rule, data))]
+    shifts = in_one_lot(rule, own_product(rule, whole if data.ng is None else data))
+    moved = (Finding("shift", each.message, each.column) for each in shifts)
+    findings = [*unguarded(rule), *said_of_them, *moved]
     unscored = int(np.count_nonzero(np.isnan(scores) & ~foreign))
     scores[foreign] = np.nan
     if unscored:
         said = Message("finding.unscored", n=unscored, verdict=rule.unscored)
         findings.append(Finding("unscored", said))
-    return Applied(rule, whole, scores, tuple(findings))
+    return Applied(rule, whole, scores, tuple(findings), tuple(shifts))

@@ -16,7 +16,7 @@ _MOST_KINDS = 50
 _DAY_FIRST = re.compile(r"(\d\d?)([-/.])(\d\d?)[-/.](\d{4})")
 
 
-def _in_order(values: "pd.Series[str]") -> Floats:
+def in_order(values: "pd.Series[str]") -> Floats:
     """Each value's place, with dates by the calendar and L9 before L10. NaN for a gap."""
     numbers = pd.to_numeric(values, errors="coerce").to_numpy(float, na_value=np.nan)
     if np.isfinite(numbers).sum() == values.count():
@@ -47,17 +47,17 @@ def timeline(data: Dataset, scores: Floats) -> Floats:
     """When each of these parts of one class was made, from 0 to 1, by the best sign of it."""
     unknown = np.full(len(data), 0.5)
     if (times := data.times) is not None:
-        places = _in_order(times)
+        places = in_order(times)
         unknown[np.isfinite(places)] = ranks(places[np.isfinite(places)])
         return unknown
     if data.unordered or len(data) < 2:
         return unknown
     rows, lots = np.arange(len(data), dtype=float), data.group
     if lots is not None and np.count_nonzero(np.diff(lots.codes)) >= len(lots.categories):
-        return ranks(np.nan_to_num(_in_order(pd.Series(lots.astype(object)))))
+        return ranks(np.nan_to_num(in_order(pd.Series(lots.astype(object)))))
     if not _sorted_by_score(data, scores, rows):
         return ranks(rows)
-    by_name = _in_order(pd.Series(data.ids.astype(str)))
+    by_name = in_order(pd.Series(data.ids.astype(str)))
     return unknown if _sorted_by_score(data, scores, by_name) else ranks(by_name)
 
 

@@ -35,9 +35,17 @@ def distinct_parts(data: Dataset) -> Dataset:
     return _only(parts, first_copies(parts))
 
 
-def twentieths(parts: Dataset) -> Counts:
-    """Each part's place in the queue for being set aside. Trying seeds cannot move it."""
-    return deal(parts, max(min(SHARES, most_folds(parts)), 1), 0)
+def twentieths(data: Dataset, parts: Dataset) -> Counts:
+    """Each of its distinct parts' place in the queue for being set aside.
+
+    Neither a seed nor a correction can move it.
+    """
+    dealt = parts if data.uncorrected is None else distinct_parts(data.uncorrected)
+    queue = deal(dealt, max(min(SHARES, most_folds(dealt)), 1), 0)
+    if dealt is parts:
+        return queue
+    before, now = (each.fingerprints + origin.hashed(each.ids) for each in (dealt, parts))
+    return pd.Series(queue).groupby(before).max().reindex(now, fill_value=SHARES).to_numpy()
 
 
 def _unscored_ok(data: Dataset, columns: Sequence[str]) -> int:
@@ -62,13 +70,16 @@ class Entry:
     relabelled: int = 0
     given: Dataset | None = None
     """With the rows that were met before."""
+    thinned: int = 0
 
     @classmethod
     def own(cls, formula: Formula, data: Dataset, set_aside: int = SHARES) -> "Entry":
         """Of the parts that a rule was made on."""
         columns, parts = columns_of(formula), distinct_parts(data)
         counted = (
-            np.ones(len(parts), bool) if set_aside == SHARES else twentieths(parts) < set_aside
+            np.ones(len(parts), bool)
+            if set_aside == SHARES
+            else twentieths(data, parts) < set_aside
         )
         scored = parts.has_scores(columns)
         parts, scores, counted = _once(formula, _only(parts, scored), counted[scored])
@@ -125,16 +136,27 @@ class Entry:
         codes = np.where(codes < 0, len(lots.categories) + np.arange(len(codes)), codes)
         return marked, (round(companions(codes[ng]), 2), round(companions(codes[~ng]), 2))
 
+    @property
+    def corrected(self) -> int:
+        return 0 if self.given is None else len(self.given.corrections)
+
     def tally(self, low: float, high: float) -> Tally:
         """An escape is an NG part judged OK, and overkill an OK part judged NG."""
         held, rejected, lost = self.curve.counts(low), self.curve.counts(high), self.unscored_ok
         fp = rejected.fp + (0 if low < high else lost)
         counts = Confusion(held.tp, held.fn, fp, held.n_ok + lost - fp)
         reviewed = Confusion(tp=held.tp - rejected.tp, fp=held.fp + lost - fp)
-        corrected = 0 if self.given is None else len(self.given.corrections)
         met_before = self.known, self.relabelled
         return Tally(
-            self.name, counts, reviewed, self.key, *self._lots, *met_before, self._sketch, corrected
+            self.name,
+            counts,
+            reviewed,
+            self.key,
+            *self._lots,
+            *met_before,
+            self._sketch,
+            self.corrected,
+            self.thinned,
         )
 
     @cached_property
@@ -153,14 +175,6 @@ class Entry:
         kept = ~self.parts.labels | rows
         parts = _only(self.parts, kept)
         return replace(self, parts=parts, scores=self.scores[kept], counted=self.counted[kept])
-
-    def own_uncorrected(self, formula: Formula) -> "Entry":
-        """With the labels of the files. The parts that shaped the formula still do not count."""
-        if self.given is None or self.given.uncorrected is None:
-            return self
-        entry = Entry.own(formula, self.given.uncorrected)
-        shaped = np.isin(entry.parts.fingerprints, self.parts.fingerprints[~self.counted])
-        return replace(entry, counted=~shaped, unscored_ok=self.unscored_ok)
 
 
 def _once(formula: Formula, parts: Dataset, counted: Mask) -> tuple[Dataset, Floats, Mask]:

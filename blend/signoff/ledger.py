@@ -16,6 +16,7 @@ from msgspec import structs
 from blend.analysis import origin
 from blend.data.dataset import Dataset
 from blend.data.pooled import pooled
+from blend.reading.row_sets import judged_by
 from blend.roc import binomial
 from blend.roc.confusion import Confusion
 from blend.roc.curve import Curve
@@ -33,6 +34,7 @@ from blend.rules.record import (
 )
 from blend.rules.rule import VERSION, Rule
 from blend.signoff import by_type, lots_alike
+from blend.signoff.audit import fair_sample
 from blend.signoff.claim import Claim, shares
 from blend.signoff.entries import Entry
 from blend.signoff.signs import NG, OK, Signs, lot_numbers
@@ -83,16 +85,28 @@ class Ledger:
         first = 1 if proof.set_aside else 0
         if first and own is not None:
             entry = Entry.own(rule.formula, own, proof.set_aside)
-            lines[0] = entry if entry.key == lines[0].key else lines[0]
+            relabelled = own.corrections or proof.ledger[0].corrected
+            lines[0] = entry if relabelled or entry.key == lines[0].key else lines[0]
         if all(line.key in at_hand for line in lines[first:]):
             lines, ledger = lines[:first], replace(ledger, known=ledger.known[:1])
         if any(proof.doubts):
             lines = [_without_counts(line) if isinstance(line, Tally) else line for line in lines]
         return cls(rule, tuple(lines), (*ledger.known, *whole), proof.tries, proof.set_aside)
 
+    @property
+    def relabelled(self) -> bool:
+        """Whether the rule's own parts have other corrections now than its proof had."""
+        proof, first = self.rule.proof, self.lines[0] if self.set_aside else None
+        if proof is None or not proof.ledger or not isinstance(first, Entry):
+            return False
+        return (first.key, first.corrected) != (proof.ledger[0].key, proof.ledger[0].corrected)
+
     def adding(self, data: Dataset) -> "Ledger":
         before = [*self.known, *self._traces(origin.IN_A_STUDY)]
-        return replace(self, lines=(*self.lines, Entry.later(self.rule.formula, data, before)))
+        fair = fair_sample(self.rule, scored := judged_by(data, self.rule.columns))
+        entry = Entry.later(self.rule.formula, data if fair is scored else fair, before)
+        entry = replace(entry, given=data, thinned=len(scored) - len(fair))
+        return replace(self, lines=(*self.lines, entry))
 
     @cached_property
     def entries(self) -> list[Entry]:
@@ -300,10 +314,13 @@ class Ledger:
             return None
         ledger = replace(self, lines=())
         for place, line in enumerate(self.lines):
-            if isinstance(line, Entry) and line.given and (place or not self.set_aside):
-                ledger = ledger.adding(line.given.uncorrected or line.given)
+            as_read = (
+                isinstance(line, Entry) and line.given and (line.given.uncorrected or line.given)
+            )
+            if as_read and (place or not self.set_aside):
+                ledger = ledger.adding(as_read)
             else:
-                own = line.own_uncorrected(self.rule.formula) if isinstance(line, Entry) else line
+                own = Entry.own(self.rule.formula, as_read, self.set_aside) if as_read else line
                 ledger = replace(ledger, lines=(*ledger.lines, own))
         return ledger
 

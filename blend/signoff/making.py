@@ -12,6 +12,7 @@ from blend.analysis import origin
 from blend.analysis.choice import candidates
 from blend.analysis.comparing import AUTO, Contest
 from blend.analysis.evaluate import default_goal
+from blend.analysis.profiles import profiles
 from blend.analysis.result import Result
 from blend.data.as_read import Reading
 from blend.data.dataset import Dataset
@@ -113,6 +114,7 @@ def _for_formula(reading: Reading, data: Dataset, formula: Formula) -> Reading:
 def _traces(data: Dataset, formula: Formula) -> Origin:
     """What the data shows about lots goes with the rule, so that one new lot is not overrated."""
     found = origin.describe(data, columns_of(formula))
+    found = msgspec.structs.replace(found, profiles=profiles(data, formula))
     if data.group is None:
         return found
     entries = [Entry.own(formula, data)]

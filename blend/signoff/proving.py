@@ -143,7 +143,7 @@ def fit_to_spec(
     if one_model := is_one_model(data, method, settings):
         ledger, found = fitted(parts, SHARES if _worth_counting(parts, spec, tries) else 0)
     else:
-        queue = twentieths(parts)
+        queue = twentieths(data, parts)
         last = _to_set_aside(parts, queue, _needed(spec, tries), of_types)
         ledger, found = fitted(parts.take(np.flatnonzero(queue >= last)), last)
         # Only a formula can show that its lots differ, and that more of them must prove it.

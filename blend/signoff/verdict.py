@@ -239,6 +239,8 @@ def _basis(proof: Proof) -> Iterator[Message]:
         yield Message(f"basis.{code}", n_ng=counts.n_ng, n_ok=counts.n_ok)
     if known := sum(each.known for each in proof.ledger):
         yield Message("basis.some_old", n=known)
+    if thinned := sum(each.thinned for each in proof.ledger):
+        yield Message("basis.thinned", n=thinned)
     for place, line in enumerate(proof.ledger):
         if not line.counts.n_ng and any(
             n for t in proof.types for _, n in t.added[place : place + 1]

@@ -9,7 +9,7 @@ import pandas as pd
 
 from blend.analysis import origin
 from blend.analysis.result import Result
-from blend.analysis.shift import shifts
+from blend.analysis.signals import shifts
 from blend.arrays import Floats
 from blend.data.dataset import Dataset, Finding
 from blend.data.pooled import pooled
@@ -151,6 +151,7 @@ def chosen_for(ledger: Ledger) -> Chosen:
     proof = ledger.rule.sound_proof
     if ledger.rule.provisional or (proof and proof.chosen != "fixed" and ledger.lines):
         same = proof is not None and len(proof.ledger) == len(ledger.lines)
+        same = same and not ledger.relabelled
         return proof.chosen if proof and same else "picked"
     return "fixed"
 
@@ -183,7 +184,7 @@ def verify(
     check_texts(rule, data)
     check_product(rule, data)
     ledger, carried = Ledger.blank(rule).adding(data), own_verdict(rule)
-    if len(ledger.entries[0].rows):
+    if len(ledger.entries[0].rows) or ledger.entries[0].thinned:
         verdict, found = on_ledger(ledger, ledger.proved(rule, spec, "fixed"), spec, None)
         verdict = replace(verdict, next_step=Message("next.single_look"))
         return Verification(rule, data, verdict, data, found.instead if found else None)
@@ -193,10 +194,10 @@ def verify(
         )
     if own and carried is not None:
         is_origin = origin.is_origin(rule.origin, data, rule.columns)
-        ledger = Ledger.begun(
-            rule, data if is_origin and (spec != rule.spec or data.corrections) else None
-        )
-        proved = rule if spec == rule.spec else ledger.proved(rule, spec, chosen_for(ledger))
+        anew = spec != rule.spec or data.corrections or carried.corrected
+        ledger = Ledger.begun(rule, data if is_origin and anew else None)
+        stands = spec == rule.spec and not ledger.relabelled
+        proved = rule if stands else ledger.proved(rule, spec, chosen_for(ledger))
         verdict = with_uncorrected(verdict_on(proved, spec, data), ledger, proved)
         return Verification(rule, data, verdict, data)
     verdict = verdict_on(rule.unproved(), spec, data)

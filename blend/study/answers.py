@@ -14,13 +14,15 @@ from blend.rules.export import TARGETS
 from blend.rules.falling import unguarded
 from blend.rules.how_read import how_read
 from blend.signoff.applying import Applied
+from blend.signoff.change import Change
 from blend.signoff.making import MadeRule
+from blend.signoff.monitoring import Monitoring
 from blend.signoff.repeatability import Repeatability
 from blend.signoff.verdict import Verdict
 from blend.signoff.verify import Verification
 
 __all__ = [
-    "TARGETS", "Applied", "Catches", "Comparison", "Confusion", "Curve", "Evaluation", "Form",
-    "Frontier", "Grid", "Losses", "MadeRule", "Repeatability", "Result", "Row",
-    "Search", "TwoStages", "Verdict", "Verification", "how_read", "unguarded",
+    "TARGETS", "Applied", "Catches", "Change", "Comparison", "Confusion", "Curve", "Evaluation",
+    "Form", "Frontier", "Grid", "Losses", "MadeRule", "Monitoring", "Repeatability", "Result",
+    "Row", "Search", "TwoStages", "Verdict", "Verification", "how_read", "unguarded",
 ]  # fmt: skip

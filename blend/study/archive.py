@@ -31,8 +31,10 @@ from blend.study.choices import (
     KeptRule,
     Options,
     Proven,
+    Release,
     Source,
     Stored,
+    Watched,
 )
 from blend.study.stored_parts import Fetch, Members, StoredParts, restored, stored
 from blend.study.value import AddedLot, Study
@@ -90,6 +92,9 @@ class _Description(Stored, frozen=True):
     edits: Edits
     rules: tuple[KeptRule, ...]
     proven: Proven | None
+    releases: tuple[Release, ...]
+    watched: tuple[str, ...]
+    """Each is a member, since they are many and most edits leave them as they are."""
 
 
 def name_of(content: bytes) -> str:
@@ -127,6 +132,8 @@ def described(study: Study, members: Members) -> bytes:
         study.edits,
         study.rules,
         study.proven,
+        study.releases,
+        tuple(members.add(each, partial(msgspec.json.encode, each)) for each in study.watched),
     )
     # Python's callers may have given NumPy's numbers as settings.
     return msgspec.json.encode(description, enc_hook=lambda number: number.item())
@@ -161,6 +168,8 @@ class Reader:
                 found.edits,
                 found.rules,
                 found.proven,
+                found.releases,
+                tuple(self._once(name, partial(self._watched, name)) for name in found.watched),
                 found.id,
             )
 
@@ -176,6 +185,9 @@ class Reader:
         if (encoded := msgspec.json.encode(key)) not in self._known:
             self._known[encoded] = make()
         return self._known[encoded]
+
+    def _watched(self, member: str) -> Watched:
+        return msgspec.json.decode(self.fetch(member), type=Watched)
 
     def _file(self, held: _File) -> File:
         source = self._once(
@@ -193,7 +205,7 @@ class Reader:
 
 
 def _check(found: _Description) -> None:
-    chosen, made = found.choices, (*found.rules, found.proven)
+    chosen, made = found.choices, (*found.rules, found.proven, *found.releases)
     sound = (
         found.main.parts is not None
         and (isinstance(chosen.rule, str) or 0 <= chosen.rule < len(found.rules))

@@ -6,6 +6,7 @@ from typing import Literal
 import msgspec
 
 from blend.analysis.comparing import AUTO
+from blend.analysis.signals import LotFigures
 from blend.methods.registry import METHODS, method
 from blend.methods.settings import MAX_STEPS, Aim, Axis, Learner, Settings, Stages
 from blend.reading.options import NONE, Answer, Options, Question
@@ -20,8 +21,8 @@ from blend.text import Message, text
 __all__ = [
     "AUTO", "FIELDS", "MAX_STEPS", "METHODS", "NONE", "Aim", "Answer", "Axis", "BlendEdit",
     "Choices", "Edits", "File", "Glimpse", "Goal", "Holds", "KeptRule", "Learner", "Line",
-    "Options", "Proven", "Question", "Recipe", "Rule", "Settings", "Source", "Spec", "Stages",
-    "Stored", "TypeLimit", "read_by",
+    "Options", "Proven", "Question", "Recipe", "Release", "Rule", "Settings", "Source", "Spec",
+    "Stages", "Stored", "TypeLimit", "Watched", "read_by",
 ]  # fmt: skip
 
 
@@ -57,6 +58,8 @@ class Choices(Stored, frozen=True):
     line: Line = Line(0.01, 100, 2)
     line_stated: bool = False
     """The line's figures are the user's own, and so belong in the report."""
+    candidate: int | str | None = None
+    """For a change: a place in the study's rules, or a score column."""
     fields: dict[str, str] = {}
     """What the report's head says, by the names in `FIELDS`."""
 
@@ -115,6 +118,26 @@ class Glimpse(Stored, frozen=True):
     lot: str
     """The hashes of the formula that it was added for, and of its files."""
     tally: Tally
+
+
+class Release(Stored, frozen=True):
+    """A rule that went on the line."""
+
+    rule: Rule
+    name: str
+    date: str
+    note: str = ""
+
+
+class Watched(Stored, frozen=True, weakref=True):
+    """What remains of a production file. A year of them would not fit in a study."""
+
+    rule: str
+    """Its `as_run`."""
+    name: str
+    sha256: str
+    size: int
+    lots: tuple[LotFigures, ...]
 
 
 def read_by(name: str, settings: Settings) -> Settings:

@@ -1,6 +1,7 @@
 """Checking the labels, and correcting them in whichever of a study's files holds the part."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Literal, cast, get_args
 
 import numpy as np
@@ -52,7 +53,7 @@ def _with(batch: Batch, asked: Correction) -> Batch:
     turned = structs.replace(asked, was="OK" if asked.was == "NG" else "NG")
     own = rows_of(data, turned, data.labels)
     earlier = [each for each in batch.corrections if (rows_of(data, each, data.labels) & own).any()]
-    asked = turned if earlier else asked
+    asked = structs.replace(turned if earlier else asked, file=data.name)
     others = [each for each in batch.corrections if each not in earlier]
     return batch.correcting(others if asked.to == asked.was else [*others, asked])
 
@@ -61,7 +62,10 @@ def _changing(
     study: Study, fits: Callable[[Batch], bool], change: Callable[[Batch], Batch]
 ) -> Study:
     if fits(study.main):
-        return study.with_main(change(study.main))
+        # A formula with lots in its ledger is frozen.
+        frozen = study.proven is not None and study.has_lots_for(study.proven.rule)
+        main = change(study.main)
+        return replace(study, main=main) if frozen else study.with_main(main)
     if study.test is not None and fits(study.test):
         return study.with_test(change(study.test))
     for place, lot in enumerate(study.lots):

@@ -10,8 +10,9 @@ import pandas as pd
 
 from blend.arrays import Counts, Floats, Mask
 from blend.data.dataset import Dataset
-from blend.pictures.albums import Album
+from blend.pictures.albums import Album, contested
 from blend.rules.formulas import Formula, own_scores, ranking
+from blend.text import text
 
 _MOST_COLUMNS = 60
 
@@ -24,6 +25,8 @@ class Listing:
     make_figures: Callable[[], Floats]
     """The figure under each part."""
     figure: str = "score"
+    beside: tuple[Dataset, ...] = ()
+    """Other parts of the study, whose pictures must not be taken for those of these."""
 
     @classmethod
     def of(
@@ -58,9 +61,13 @@ class Listing:
     def _figures(self) -> Floats:
         return self.make_figures()
 
+    @cached_property
+    def _contested(self) -> set[str]:
+        return contested(self.data, *self.beside)
+
     def cards(self, rows: Counts, album: Album | None) -> list[dict[str, Any]]:
         parts, figures = self.data.take(rows), self._figures[rows]
-        views = album.views(parts) if album else [[]] * len(rows)
+        views = album.views(parts, self._contested) if album else [[]] * len(rows)
         labels = [None] * len(rows) if parts.ng is None else np.where(parts.ng, "NG", "OK").tolist()
         kinds = parts.defect_type
         types = (
@@ -90,6 +97,9 @@ class Listing:
         cells = part.listed(
             None, {**part.scores, **dict(list(part.features.items())[:_MOST_COLUMNS])}
         )
+        codes = np.zeros(0) if self.data.part is None else self.data.part.codes
+        if len(codes) and (rows := np.count_nonzero(codes == codes[row])) > 1:
+            cells[text("gallery.rows")] = rows
         return [
             (str(name), f"{value:.7g}" if isinstance(value, float) else str(value))
             for name, value in cells.astype(object).iloc[0].dropna().items()

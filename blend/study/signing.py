@@ -106,6 +106,7 @@ def account(study: Study, rule: Rule, spec: Spec) -> Account:
     own = main if is_own else None
     stale = bool(
         main is not None
+        and not is_own
         and rule.proof is not None
         and study.cached("stale", name, lambda: met(rule.origin, main, columns)[1].any())
     )
@@ -222,6 +223,7 @@ def as_it_stands(ledger: Ledger, spec: Spec) -> Rule:
     """The ledger's rule at its own thresholds. If nothing is new, its stored proof stands."""
     rule, proof = ledger.rule, ledger.rule.sound_proof
     unchanged = proof is not None and not ledger.later and proof.tries == ledger.tries
+    unchanged = unchanged and not ledger.relabelled
     if (unchanged and rule.spec == spec) or not ledger.lines:
         return rule
     return ledger.proved(rule, spec, chosen_for(ledger))
@@ -295,8 +297,9 @@ def flipping(found: Repeatability) -> Listing:
     )
 
 
-def judged_parts(found: Applied) -> Listing:
+def judged_parts(study: Study, found: Applied) -> Listing:
     """Those that do not pass, the highest score first."""
     rows = np.flatnonzero(~(found.scores < found.rule.passes_below))
     shelves = {"held": rows[np.argsort(-found.scores[rows], kind="stable")]}
-    return Listing.of(found.data, shelves, own_scores(found.rule.formula, found.data.columns))
+    listing = Listing.of(found.data, shelves, own_scores(found.rule.formula, found.data.columns))
+    return listing if found.data.name == study.data.name else replace(listing, beside=(study.data,))

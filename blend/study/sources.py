@@ -220,3 +220,12 @@ def as_runs(rule: Rule, data: Data, given: dict[str, Any]) -> dict[str, Any]:
 
 def album(data: Dataset, pictures: str | Path | None) -> Album | None:
     return album_for(data, None if pictures is None else Folder(pictures))
+
+
+def production_files(rule: Rule, data: Data, **given: Any) -> tuple[list[File | Batch], Options]:
+    """Each is read by itself, so that a year of them never lies in memory at once."""
+    if isinstance(data, Dataset | pd.DataFrame):
+        return [later(data, later_lots.layout(rule), **given)], Options()
+    assert not isinstance(data, Study)
+    files, rest = load.files_of(data, **given)
+    return list(files), Options().updated(**rest)

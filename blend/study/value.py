@@ -25,8 +25,10 @@ from blend.study.choices import (
     Line,
     Proven,
     Recipe,
+    Release,
     Rule,
     Stages,
+    Watched,
 )
 
 Value = TypeVar("Value")
@@ -55,6 +57,9 @@ class Study:
     edits: Edits = field(default_factory=Edits)
     rules: tuple[KeptRule, ...] = ()
     proven: Proven | None = None
+    releases: tuple[Release, ...] = ()
+    """The last is on the line."""
+    watched: tuple[Watched, ...] = ()
     id: str = field(default_factory=lambda: secrets.token_hex(8))
 
     @classmethod
@@ -105,6 +110,8 @@ class Study:
             self.choices,
             self.edits,
             self.rules,
+            len(self.releases),
+            len(self.watched),
         )
         return hashlib.sha256(repr(work).encode(errors="replace")).hexdigest()
 
@@ -202,6 +209,7 @@ class Study:
         study = replace(
             other, choices=self.choices, rules=self.rules, edits=Edits(moves=self.edits.moves)
         )
+        study = replace(study, releases=self.releases, watched=self.watched)
         spec = self.choices.spec and structs.replace(
             self.choices.spec, by_type=study._usable_type_limits()
         )

@@ -16,7 +16,7 @@ from blend.ui.components.display import say
 from blend.ui.desk import Desk, desk
 
 HERE = Path(__file__).parent
-PAGES = ("data", "threshold", "combine", "compare", "two_stage", "sign_off")
+PAGES = ("data", "threshold", "combine", "compare", "two_stage", "sign_off", "monitor")
 _running = threading.local()
 
 

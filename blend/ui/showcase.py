@@ -47,7 +47,10 @@ class Showcase:
     def answer(self, what: str, asked: Mapping[str, str], sent: bytes | None) -> str | bytes:
         """JSON, or a picture."""
         if what == "folder":
-            self._picked = self.study, Picked((sent or b"").decode(errors="replace").split("\n"))
+            self._picked = (
+                self.study,
+                Picked((sent or b"").decode(errors="replace").split("\n"), asked["root"]),
+            )
             return to_json(len(self._picked[1].index()))
         listing = self.listing(asked["listing"])
         album = self.album(listing.data)

@@ -30,7 +30,7 @@ STOPS = (
     Stop("why", "threshold", {"model": "patches"}),
     Stop("blend", "combine"),
     Stop("saving", "compare", _PLANT),
-    Stop("signature", "sign_off", _PLANT | {"spec": Spec(0.03)}),
+    Stop("signature", "sign_off", _PLANT | {"spec": Spec(0.05)}),
 )
 
 

@@ -57,7 +57,7 @@ def _is_work(study: Study) -> bool:
         not study.is_example
         or len(study.batches) > 1
         or study.edits != Edits()
-        or bool(study.rules)
+        or bool(study.rules or study.releases)
     )
 
 

@@ -3,7 +3,6 @@
 import platform
 import shlex
 from collections.abc import Mapping
-from datetime import datetime
 from importlib.metadata import version
 
 import msgspec
@@ -19,7 +18,7 @@ from blend.roc.curve import Curve
 from blend.roc.delong import auc_interval
 from blend.roc.goals import Line
 from blend.rules.formulas import ByVariant, Kernel, Trees, direction, inner, ranking
-from blend.signoff.verify import FIELDS, Verification
+from blend.signoff.verify import Verification
 from blend.study.listing import Listing
 from blend.text import text
 from blend.text.figures import exact
@@ -29,6 +28,7 @@ from blend.views import (
     embedded,
     evidence,
     formula_text,
+    paper,
     repeats,
     sentences,
     tables,
@@ -74,7 +74,6 @@ def report(
     stem: str = "",
     album: Album | None = None,
 ) -> str:
-    from jinja2 import Environment, PackageLoader
     from plotly.offline import get_plotlyjs
 
     rule, data, spec = result.rule, result.data, result.verdict.spec
@@ -105,14 +104,12 @@ def report(
     left_out = pd.DataFrame() if data.left_out is None else data.left_out
     listing = Listing.under(rule.formula, data)
     worst = listing.shelves["ng"][: result.counts.fn] if album else np.zeros(0, int)
-    environment = Environment(loader=PackageLoader("blend.views", "."), autoescape=True)
-    return environment.get_template("report.html").render(
+    return paper.rendered(
+        "report.html",
+        fields or {},
         result=result,
         rule=rule,
         data=data,
-        t=text,
-        is_gap=pd.isna,
-        sentences=sentences,
         formula_text=formula_text,
         threshold=sign * rule.threshold,
         verdict=result.verdict,
@@ -125,7 +122,6 @@ def report(
         line=line,
         production=production,
         production_basis=evidence.production_basis(result.verdict),
-        fields={name: (fields or {}).get(name, "") for name in FIELDS},
         variants=tables.variant_thresholds(rule),
         repeated=repeated,
         repeats=repeats,
@@ -144,7 +140,6 @@ def report(
         n_left_out=len(left_out),
         versions=versions,
         command=command or _command(result, line, fields or {}, stem),
-        made=datetime.now().astimezone().strftime("%Y-%m-%d %H:%M %Z"),
         figure_names=list(figures),
         figures=to_json(figures).replace("<", "\\u003c"),
         plotly=get_plotlyjs(),

@@ -15,11 +15,13 @@ from blend.methods.solution import Frontier, Grid
 from blend.roc.curve import Curve
 from blend.rules.formulas import direction, ranking
 from blend.signoff.applying import Applied
+from blend.signoff.change import Change
 from blend.signoff.making import MadeRule
+from blend.signoff.monitoring import Monitoring
 from blend.signoff.repeatability import Repeatability
 from blend.signoff.verify import Verification
 from blend.text import text
-from blend.views import blends, curves, evidence, repeats, stage_figures
+from blend.views import blends, changing, curves, evidence, repeats, stage_figures, watching
 from blend.views.style import ACCENT, NG, OK, REVIEW, Figure, axis, plain, to_json
 from blend.views.style import figure as laid_out
 
@@ -50,6 +52,10 @@ def _figure(result: Result) -> Figure:
             return curves.histogram(curve, text("chart.score"), lines, direction(rule.formula))
         case Repeatability():
             return repeats.spread(result)
+        case Monitoring():
+            return watching.control_chart(result)
+        case Change():
+            return changing.bars(result)
         case Catches():
             return _bars(result.table(), "caught", text("chart.ng_caught"))
         case Losses():

@@ -74,7 +74,9 @@ def flow(result: TwoStages) -> Figure:
             "xanchor": "right" if at else "left",
             "xshift": -6 if at else 6,
         }
-        labels.append({"text": said, "showarrow": False} | place)
+        labels.append(
+            {"text": said, "showarrow": False, "yshift": 9 * (ends[1] - ends[0] < 0.04)} | place
+        )
     x_axis, y_axis = (
         {"visible": False, "range": [-0.02, 2.02]},
         {"visible": False, "autorange": "reversed"},

@@ -108,8 +108,8 @@ def test_two_quick_corrections_reach_the_counts_the_verdict_and_a_reload(
             tab.press("Check the labels", "tab").download("Download the corrections", tmp_path)
         )
         assert listed.to_numpy().tolist() == [
-            ["p39", "NG", "OK", "rinsed"],
-            ["p37", "NG", "excluded", "rinsed"],
+            ["p39", "NG", "OK", "rinsed", "a.csv"],
+            ["p37", "NG", "excluded", "rinsed", "a.csv"],
         ]
         assert "rests on" not in tab.press("Undo").press("Undo").go("Sign-off").text().replace(
             "bounds rest on", ""

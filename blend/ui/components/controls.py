@@ -208,7 +208,7 @@ def rate(
 
 
 def optional_rate(code: str, value: float | None, changed: Changed[float | None]) -> None:
-    more = {"step": 0.5, "width": 160, "placeholder": text("control.none")}
+    more = {"step": 0.5, "width": 150, "placeholder": text("control.none")}
     shown = None if value is None else _percentage(value)
     _number(
         code, shown, (0, 100), lambda new: changed(None if new is None else _fraction(new)), more

@@ -42,6 +42,7 @@ class Parts extends EventTarget {
     this.input.onchange = () => {
       const inside = (file) => file.webkitRelativePath.replace(/^[^/]*\//, "");
       this.files = new Map([...this.input.files].map((file) => [inside(file), file]));
+      this.root = this.input.files[0]?.webkitRelativePath.split("/")[0] ?? "";
       this.input.remove();
       this.announce();
     };
@@ -49,7 +50,7 @@ class Parts extends EventTarget {
   }
 
   async announce() {
-    await this.ask("folder", {}, [...this.files.keys()].join("\n") || "\n");
+    await this.ask("folder", { root: this.root }, [...this.files.keys()].join("\n") || "\n");
     this.chunks = new Map();
     for (const name of ["arrived", "folder"]) this.dispatchEvent(new Event(name));
   }

@@ -50,7 +50,7 @@ class Strip {
       tile.card = card;
       tile.dataset.label = card?.label ?? "";
       tile.title = tile.parts.name.textContent = card?.name ?? "";
-      tile.parts.note.textContent = card ? [card.figure, card.type].filter(Boolean).join(" · ") : "";
+      tile.parts.note.textContent = card ? (card.album && !card.views.length ? [card.name] : [card.figure, card.type]).filter(Boolean).join(" · ") : "";
       if (card) gallery.picture(Boolean(card.album));
       parts.show(tile.parts.frame, card?.album ? card : undefined);
     });

@@ -25,7 +25,7 @@ def rule_source(study: Study) -> None:
     for place, each in reversed(list(enumerate(study.rules))):
         titles.setdefault(place, text("sign.earlier", name=each.name, n=place + 1))
     controls.select(
-        "sign.rule", titles, study.choices.rule, controls.edits(approval.choosing_rule), width=240
+        "sign.rule", titles, study.choices.rule, controls.edits(approval.choosing_rule), width=200
     )
 
 
@@ -33,7 +33,7 @@ def method(study: Study) -> None:
     if len(recipes := approval.recipes(study)) > 1:
         titles = {recipe: str(title) for recipe, title in recipes.items()}
         controls.select(
-            "sign.method", titles, approval.recipe(study), controls.chooses("recipe"), 26, width=210
+            "sign.method", titles, approval.recipe(study), controls.chooses("recipe"), 26, width=180
         )
 
 
@@ -49,7 +49,7 @@ def specification(study: Study) -> None:
     controls.optional_rate("sign.escape", spec.max_escape, sets("max_escape"))
     controls.optional_rate("sign.overkill", spec.max_overkill, sets("max_overkill"))
     controls.rate(
-        "sign.confidence", spec.confidence, sets("confidence"), (50, 99.99), width=150, step=1.0
+        "sign.confidence", spec.confidence, sets("confidence"), (50, 99.99), width=140, step=1.0
     )
     controls.toggle("sign.review", study.choices.review, controls.chooses("review"))
     if kinds := study.data.defect_kinds or [limit.name for limit in spec.by_type]:

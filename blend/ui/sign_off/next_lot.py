@@ -40,7 +40,7 @@ def verdicts(study: Study, rule: Rule, data: Dataset, name: str) -> None:
     for finding in applied.findings:
         if finding.code != "unguarded" and (data.ng is None or finding.code != "shift"):
             say(finding.text, "warning")
-    gallery.whole(name, applied, signing.judged_parts(applied), {"held": text("lot.held")})
+    gallery.whole(name, applied, signing.judged_parts(study, applied), {"held": text("lot.held")})
     deliveries.download(
         text("lot.download"), "verdicts.csv", lambda: csv_bytes(applied.table()), name
     )

@@ -1,0 +1,211 @@
+"""Production files, read one at a time into a few figures for each lot."""
+
+import hashlib
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from blend.data import words
+from blend.data.dataset import Finding
+from blend.data.examples import example
+from blend.errors import InputError
+from blend.methods.settings import Settings
+from blend.reading.formats.any_file import on_disk
+from blend.reading.options import Options
+from blend.reading.row_sets import judged_by
+from blend.reading.source import File, Source
+from blend.rules.record import Spec
+from blend.rules.rule import Rule
+from blend.signoff.monitoring import Monitoring, in_time, lots_in
+from blend.signoff.products import other_products
+from blend.signoff.proving import fit_to_spec
+from blend.signoff.verdict import Verdict
+from blend.signoff.verify import price_on, verdict_on
+from blend.study import intake, later_lots, releases, signing
+from blend.study.batch import Batch
+from blend.study.choices import Watched
+from blend.study.value import Study
+from blend.text import Message, text
+from blend.workers import Progress, each, quiet
+
+_AUDITED_FILES, _AUDITED_PARTS = 30, 1_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Arrival:
+    watched: Watched
+    batch: Batch
+    audit: Batch | None
+    """The same file with its labels, if it has any."""
+
+
+def _has_labels(batch: Batch, rule: Rule) -> bool:
+    """A production file often holds the machine's own verdict, so no label column is guessed at."""
+    said, reading = batch.options, rule.reading
+    if said.label or said.by_name:
+        return True
+    columns = [
+        (name, cells)
+        for table in batch.attempt.tables.values()
+        for name, cells in table.columns.items()
+    ]
+    if reading is not None and reading.label:
+        return any(
+            words.key(name) == words.key(reading.label) and not cells.empty
+            for name, cells in columns
+        )
+    return any(name in words.TRUTH and not cells.empty for name, cells in columns)
+
+
+def _arrival(rule: Rule, batch: Batch, alone: bool) -> Arrival:
+    data, audit = batch.parts, None
+    if batch.files and _has_labels(batch, rule):
+        audit = batch.changed(options=replace(batch.options, labelled=True))
+    elif data.ng is not None:
+        audit = batch
+    content = b"".join(file.source.content or b"" for file in batch.files) or data.digest.encode()
+    lots = tuple(lots_in(rule, data, alone=alone))
+    watched = Watched(
+        rule.as_run, data.name, hashlib.sha256(content).hexdigest(), len(content), lots
+    )
+    return Arrival(watched, batch, audit if audit and audit.parts.ng is not None else None)
+
+
+def arrivals(
+    rule: Rule, study: Study | None, given: Sequence[File | Batch], options: Options
+) -> Iterator[Arrival]:
+    options = replace(later_lots.layout(rule, study).imposed_on(options), labelled=False)
+    alone = len(given) == 1 and not (study and watched_for(study, rule))
+
+    def read(file: File | Batch) -> Arrival:
+        if isinstance(file, Batch):
+            return _arrival(rule, file, alone)
+        source = (
+            file.source if file.source.content is not None else on_disk(file.source.path, keep=True)
+        )
+        return _arrival(rule, Batch().changed([replace(file, source=source)], options), alone)
+
+    return each(read, given)
+
+
+def watched_for(study: Study, rule: Rule) -> list[Watched]:
+    return [each for each in study.watched if each.rule == rule.as_run]
+
+
+def _replaces(new: Arrival, old: Watched) -> bool:
+    """The same file again, or one that has grown since."""
+    if old.rule != new.watched.rule or old.sha256 == new.watched.sha256:
+        return old.rule == new.watched.rule
+    content = new.batch.files[0].source.content if new.batch.files else None
+    return (
+        old.name == new.watched.name
+        and hashlib.sha256((content or b"")[: old.size]).hexdigest() == old.sha256
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class Added:
+    study: Study
+    lots: set[str]
+    findings: tuple[Finding, ...]
+
+
+def adding(
+    study: Study | None, rule: Rule, new: Iterable[Arrival], progress: Progress = quiet
+) -> Added:
+    """Labelled parts join the rule's ledger, from as many of the last files as that can take."""
+    watched, names, audits, skipped = (
+        list(study.watched if study else ()),
+        set[str](),
+        deque[Batch](),
+        0,
+    )
+    findings: dict[str, Finding] = {}
+    for number, arrival in enumerate(new, 1):
+        progress(number / (number + 20), Message("progress.reading"))
+        study = study or Study(arrival.audit or arrival.batch)
+        place = next((n for n, old in enumerate(watched) if _replaces(arrival, old)), len(watched))
+        watched[place : place + 1] = [arrival.watched]
+        names |= {lot.name for lot in arrival.watched.lots}
+        data = arrival.batch.parts
+        said = (
+            *other_products(rule, data.whole or data)[1],
+            *(n for n in data.notes if n.code == "set_aside"),
+        )
+        findings |= {finding.code: finding for finding in said}
+        audits += filter(None, [arrival.audit])
+        while len(audits) > 1 and (
+            len(audits) > _AUDITED_FILES or sum(len(b.parts) for b in audits) > _AUDITED_PARTS
+        ):
+            audits.popleft()
+            skipped += 1
+    if study is None:
+        raise InputError("file.none")
+    for batch in audits:
+        study = later_lots.with_lot(study, rule, batch)
+    if skipped:
+        findings["audits"] = Finding("audits", Message("monitor.audits_skipped", n=skipped))
+    return Added(replace(study, watched=tuple(watched)), names, tuple(findings.values()))
+
+
+def with_sources(study: Study, sources: Sequence[Source]) -> Study:
+    if (release := releases.released(study)) is None:
+        return study
+    files = [File(source) for source in sources]
+    return adding(study, release.rule, arrivals(release.rule, study, files, Options())).study
+
+
+def without(study: Study, gone: Watched) -> Study:
+    return replace(study, watched=tuple(each for each in study.watched if each is not gone))
+
+
+def _audited(study: Study, rule: Rule) -> tuple[Verdict | None, list[Finding]]:
+    spec = rule.spec or study.choices.spec
+    if not (spec and spec.limits and study.has_lots_for(rule)):
+        return None, []
+    held = signing.account(study, rule, spec)
+    thinned = [entry.given for entry in held.ledger.later if entry.thinned and entry.given]
+    escapes = sum(price_on(rule, judged_by(data, rule.columns)).counts.fn for data in thinned)
+    found = [Finding("audit", Message("monitor.audit_escapes", n=escapes))] if escapes else []
+    return verdict_on(signing.as_it_stands(held.ledger, spec), spec, held.own), found
+
+
+def monitoring(study: Study, rule: Rule, added: Added | None = None) -> Monitoring:
+    """Without new files, the last lot is the one that can raise the alarm."""
+    if not (lots := in_time([each.lots for each in watched_for(study, rule)])):
+        raise InputError("monitor.no_lots")
+    fresh = (n for n, lot in enumerate(lots) if added and lot.name in added.lots)
+    verdict, findings = _audited(study, rule)
+    findings += added.findings if added else ()
+    if rule.origin is None or (rule.features and not rule.origin.profiles):
+        findings.append(Finding("unwatched", Message("monitor.unwatched")))
+    return Monitoring(
+        rule, tuple(lots), len(lots) - min(fresh, default=len(lots) - 1), verdict, tuple(findings)
+    )
+
+
+def shown(study: Study, rule: Rule) -> Monitoring:
+    key = rule.as_run, tuple(each.sha256 for each in study.watched), study.lots, study.choices.spec
+    return study.cached("monitoring", key, lambda: monitoring(study, rule))
+
+
+def with_simulated(study: Study) -> Study:
+    """Thirty days of the example with pictures. From the 21st, one model's scores sink."""
+    study = intake.with_data(study, example("pictures"))
+    rule = fit_to_spec(study.data, "linear", Settings(), Spec(0.05)).rule
+    study = releases.releasing(study, rule, study.data.name)
+    data, rng, model = study.data, np.random.default_rng(1), rule.models[0]
+    odds = np.where(data.labels, 0.02 / data.n_ng, 0.98 / data.n_ok)
+    step = data.sign(model) * float(data.scores[model][~data.labels].std())
+
+    def day(number: int) -> Batch:
+        parts = data.ungrouped().take(rng.choice(len(data), 1000, p=odds))
+        scores = {
+            **parts.scores,
+            model: parts.scores[model] + step * rng.normal(-0.12 * (number > 20), 0.012),
+        }
+        return Batch(replace(parts, name=text("monitor.day", n=number), ng=None, scores=scores))
+
+    return adding(study, rule, arrivals(rule, study, list(map(day, range(1, 31))), Options())).study

@@ -1,0 +1,27 @@
+"""After release: is the line still as it was signed, and should another rule take over?"""
+
+import streamlit as st
+
+from blend.study import releases
+from blend.text import text
+from blend.ui import navigation
+from blend.ui.components import controls
+from blend.ui.components.display import say
+from blend.ui.monitor import change_tab, history_tab, lots_tab
+from blend.views import formula_text
+
+study = navigation.start()
+if (release := releases.released(study)) is None:
+    history_tab.first_release(study)
+    st.stop()
+
+rule = formula_text.decision(release.rule)
+say(text("monitor.on_the_line", name=release.name, date=release.date, rule=rule), "quiet")
+tab, tabs = controls.tabs("monitor_tab", ["lots", "change", "history"])
+with tabs[tab]:
+    if tab == "lots":
+        lots_tab.show(study, release.rule)
+    elif tab == "change":
+        change_tab.show(study, release.rule)
+    else:
+        history_tab.show(study)

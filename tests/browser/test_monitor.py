@@ -1,0 +1,31 @@
+"""From a release to an alarm and a change of model, through reloads and Undo."""
+
+from made import saved
+from test_change import retrained
+from test_monitoring import lot
+
+
+def test_a_released_rule_is_watched_and_then_replaced(visit, tmp_path):
+    first = retrained(1, old=5).drop(columns="new")
+    days = [
+        saved(
+            tmp_path,
+            f"day{n + 1}.csv",
+            lot(n, shift=-0.7 * (n > 7)).rename(columns={"score": "old"}),
+        )
+        for n in range(10)
+    ]
+    tab = visit("data").upload(saved(tmp_path, "first.csv", first)).go("Sign-off")
+    tab.press("Release it").press("watch the lots").upload(*days[:8])
+    assert "No change in 8 lots" in tab.text()
+    tab.press("Add lots").upload(*days[7:])
+    assert "changed since day9" in tab.open("monitor").text() and "risks escapes" in tab.text()
+    assert "No change in 8 lots" in tab.press("Undo").text()
+
+    both = retrained(2, old=5, new=7, blind=3)
+    tab.go("Data").upload(saved(tmp_path, "both.csv", both)).go("Monitor").press(
+        "Change of model", "tab"
+    )
+    assert "newly escape: crack 3 of 8" in tab.text()
+    assert "crack 3 of 8" in tab.download("Download the report", tmp_path).read_text("utf-8")
+    assert "The score new" in tab.press("Release the candidate").open("monitor").text()
