@@ -11,7 +11,8 @@ import numpy as np
 import pandas as pd
 
 import blend
-from blend.analysis.signals import figures, signals
+from blend.analysis.lot_figures import figures
+from blend.analysis.signals import signals
 from blend.data.dataset import Dataset
 from blend.roc.p_chart import PChart
 

@@ -68,7 +68,11 @@ def _explained(path: str | Path) -> Iterator[None]:
     except BrokenPipeError:
         raise
     except OSError as error:
-        raise InputError("write.failed", path=path, reason=error.strerror) from error
+        # Windows lets no other program replace a file that Excel has open.
+        locked = isinstance(error, PermissionError) and os.path.isfile(path)  # noqa: PTH113 (it never raises)
+        raise InputError(
+            "write.locked" if locked else "write.failed", path=path, reason=error.strerror
+        ) from error
 
 
 def is_standard_output(path: str | Path) -> bool:

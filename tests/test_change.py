@@ -84,6 +84,8 @@ def test_a_blend_is_not_called_better_on_its_own_parts():
     candidate = blend.fit(data, "logistic").rule
     assert blend.change(RELEASED, candidate, data).judgement == ("not yet known", "shaped")
     assert blend.change(RELEASED, candidate, retrained(9)).status == "better"
+    blank = retrained(9).assign(new=lambda table: table["new"].mask(table.index < 8))
+    assert blend.change(RELEASED, "new", blank).judgement == ("not yet known", "unscored")
 
 
 def test_a_study_keeps_the_released_rules(run, tmp_path):

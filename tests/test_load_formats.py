@@ -214,7 +214,7 @@ def test_bad_files_say_what_is_wrong(content, options, message):
 def test_a_missing_file_and_a_folder(tmp_path):
     with pytest.raises(InputError, match=r"nowhere.csv cannot be opened"):
         load(tmp_path / "nowhere.csv")
-    with pytest.raises(InputError, match=r"is a folder|cannot be opened"):
+    with pytest.raises(InputError, match=r"holds no file"):
         load(tmp_path)
 
 

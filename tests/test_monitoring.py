@@ -8,6 +8,7 @@ from made import saved
 import blend
 from benchmarks import monitoring as simulated
 from blend.roc.p_chart import PChart
+from blend.study import intake, production
 
 
 def lot(seed, n=800, defects=0.02, shift=0.0, labelled=False):
@@ -102,6 +103,7 @@ def test_a_study_takes_the_days_as_they_come_and_an_old_alarm_does_not_fail_a_ne
     [
         ("units", lambda values: values + 273.15),
         ("units", lambda values: values * 1.8 + 32),
+        ("wild", lambda values: values.mask(values.index % 20 == 0, 9999)),
         ("stuck", lambda values: values * 0 + 23),
         ("missing", lambda values: values.mask(values.index % 4 == 0)),
     ],
@@ -151,3 +153,74 @@ def test_the_verdict_file_keeps_the_lot_and_the_time(run, days):
 def test_stable_lots_seldom_raise_an_alarm_and_a_step_is_soon_named():
     assert simulated.stable(25)[0] <= 0.005
     assert (simulated.changed(np.full(2, -0.5), 25, 1)[0] <= 2).mean() >= 0.9
+
+
+@pytest.mark.parametrize(
+    "style",
+    [
+        "%m/%d/%y %H:%M",
+        "%d.%m.%y %H:%M",
+        "%d-%b-%y",
+        "%Y%m%d_%H%M%S",
+        "%b %d, %Y %H:%M",
+        "%a %b %d %H:%M:%S %Y",
+        "%s",
+        "%Y%m%d%H%M%S",
+    ],
+)
+def test_days_are_found_in_any_form_of_time(tmp_path, style):
+    whole = pd.concat([lot(n, 300, shift=-1.0 * (n > 5)) for n in range(8)], ignore_index=True)
+    moments = pd.Timestamp("2026-03-27 08:00") + pd.to_timedelta(
+        whole.index // 300 * 86_400 + whole.index % 300 * 7, "s"
+    )
+    stamps = (
+        (moments - pd.Timestamp(0)) // pd.Timedelta("1s")
+        if style == "%s"
+        else moments.strftime(style)
+    )
+    found = blend.monitor(RULE, saved(tmp_path, "a.csv", whole.assign(InspectionTime=stamps)))
+    assert found.table()["alarm"].tolist() == [False] * 6 + [True] * 2
+
+
+@pytest.mark.parametrize(("start", "defects"), [(1, 0.25), (5, 0.6), (8, 0.13), (0, 0.6)])
+def test_more_defects_are_named_however_early_or_many(days, start, defects):
+    found = blend.monitor(
+        RULE, days([lot(n, defects=defects if n >= start else 0.02) for n in range(9)])
+    )
+    assert [[s.kind for s in each] for each in found.signals] == [
+        ["defects"] * (n >= start) for n in range(9)
+    ]
+
+
+def test_weeks_go_by_their_year(tmp_path):
+    names = ["KW51_2026", "KW52_2026", "KW01_2027"]
+    files = [saved(tmp_path, f"{name}.csv", lot(n)) for n, name in enumerate(names)]
+    assert blend.monitor(RULE, sorted(files)).table()["lot"].tolist() == names
+
+
+def test_each_variant_is_watched_and_an_unknown_one_is_a_reject():
+    data = blend.example("variants")
+    rule = blend.fit(data, settings=blend.Settings(by_variant=True)).rule
+    table = data.table()[~data.labels].drop(columns=["label", "defect_type", "lot"])
+    sunk = table.assign(camera=table["camera"] - 0.05 * (table["variant"] == "bracket"))
+    assert [(s.kind, s.column) for s in blend.monitor(rule, sunk).signals[0]] == [
+        ("down", "camera (bracket)")
+    ]
+    found = blend.monitor(
+        rule, table.assign(variant=table["variant"].astype(str).replace("cover", "lid"))
+    )
+    assert (
+        found.signals[0][0].kind == "variant"
+        and found.lots[0].rejected >= (table["variant"] == "cover").sum()
+    )
+
+
+def test_a_withdrawal_outlasts_other_data_and_labels_that_follow_make_no_new_lot(run, days):
+    bad = lot(5, defects=0.1, labelled=True)
+    bad.loc[bad["label"] == "NG", "score"] -= 4
+    for table in (bad.drop(columns="label"), bad):
+        run(["monitor", "r.json", *days([table]), "--study", "s.study"])
+    found = production.monitoring(
+        intake.with_data(blend.Study.open("s.study"), blend.example("a")), RULE
+    )
+    assert len(found.lots) == 1 and found.broken and found.headline().startswith("Alarm")

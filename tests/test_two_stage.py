@@ -71,7 +71,7 @@ def test_stage_two_removes_what_dust_and_glare_cause(dust):
     assert len(dust.overturned(rightly=True)) == dust.before.fp - dust.after.fp
     assert len(dust.overturned(rightly=False)) == dust.after.fn - dust.before.fn
     assert dust.counts(dust.baselines[stages.ALONE]).fn <= dust.after.fn
-    assert sentences.pays(dust).startswith("Two stages pay") and dust.figure().data
+    assert sentences.pays(dust).startswith("Two stages help") and dust.figure().data
 
 
 def test_useless_features_do_not_pay():

@@ -16,8 +16,8 @@ _WINDOWS = {1: 0.2, 2: 0.3, 3: 0.1, 5: 0.1, 8: 0.1, 13: 0.1, 21: 0.05, 34: 0.05}
 """Each number of latest lots, and its share of the risk of a false alarm."""
 _USUAL, _USUAL_WEIGHT = 0.1, 2
 """Before any lot is seen: how much lots differ, in standard deviations, and as how many lots."""
-_AT_MOST, _LEARNED = 0.12, 6
-"""Until that many lots have shown it, they are taken to differ by no more than this."""
+_AT_MOST = 0.12
+"""Few lots leave any variation possible. Unless they show more, it is taken to be at most this."""
 _BASELINE = 80
 """Later lots do not join the baseline, which a slow drift would otherwise take along."""
 _BACK = 2.5
@@ -80,9 +80,8 @@ class Series:
         between, freedom = self._between_lots(before, window)
         size, error = self._difference(before, window, between)
         chance = 2 * stdtr(freedom, -abs(size) / error)
-        if freedom < _LEARNED + _USUAL_WEIGHT and self.reference is not None:
-            cautious, error = self._difference(before, window, max(_AT_MOST**2, 2 * between))
-            chance = min(chance, 2 * ndtr(-abs(cautious) / error))
+        cautious, error = self._difference(before, window, max(_AT_MOST**2, 2 * between))
+        chance = min(chance, 2 * ndtr(-abs(cautious) / error))
         return size, float(chance), math.sqrt(between + self.noise[window[-1]])
 
     def shifts(self, risk: float) -> list[Shift | None]:
@@ -102,7 +101,7 @@ class Series:
         return found
 
     def _has_baseline(self, before: Counts) -> bool:
-        return self.reference is not None or len(before) > 1
+        return self.reference is not None or len(before) > 0
 
     def _is_back(self, lot: int, shift: Shift, ordinary: Mask) -> bool:
         before = np.flatnonzero(ordinary[: shift.since])[:_BASELINE]

@@ -5,7 +5,8 @@ far on the NG side are left out, so that more defects do not pass for a shift of
 """
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -26,6 +27,7 @@ _FURTHEST, _GOOD_UP_TO = 3.0, 2.0
 _SLOPE = 0.886
 """How far the mean of normal scores under that cut moves when they all move by 1."""
 MOST_INPUTS = 60
+_FEWEST = 20
 _SAMPLED = 100_000
 
 
@@ -39,6 +41,8 @@ class Seen(Plain, frozen=True):
     squares: float
     """The sum of the kept normal scores, and that of their squares."""
     commonest: int
+    wild: int
+    """Measurements that lie far beyond all that were seen at sign-off."""
     percentiles: tuple[float, ...]
     """At `LEVELS`, in the input's own units. Empty if it has no value."""
 
@@ -52,9 +56,13 @@ class Seen(Plain, frozen=True):
         return Seen(*sums[:-1], percentiles=tuple(marks))  # type: ignore[misc]
 
     @property
+    def is_beyond(self) -> bool:
+        return self.kept < min(10, (self.parts - self.missing) / 2)
+
+    @property
     def centre(self) -> float:
-        """In standard deviations. If most parts lie beyond the cut, the good ones have moved."""
-        if 2 * self.kept < self.parts - self.missing:
+        """In standard deviations. If hardly a part lies under the cut, the good ones have moved."""
+        if self.is_beyond:
             return _GOOD_UP_TO
         return self.total / self.kept / _SLOPE if self.kept else math.nan
 
@@ -83,6 +91,8 @@ def seen(values: Floats, profile: Profile, sign: float) -> Seen:
     z = z[z < _GOOD_UP_TO] if sign else z
     ties = np.diff(np.flatnonzero(np.diff(known, prepend=-np.inf, append=np.inf)))
     marks = known[(LEVELS * (len(known) - 1)).round().astype(int)].tolist() if len(known) else []
+    low, high = profile.ends or (-math.inf, math.inf)
+    wild = int(np.count_nonzero((known < 2 * low - high) | (known > 2 * high - low)))
     missing = len(values) - len(known)
     return Seen(
         len(values),
@@ -91,22 +101,14 @@ def seen(values: Floats, profile: Profile, sign: float) -> Seen:
         float(z.sum()),
         float(z @ z),
         int(ties.max(initial=0)),
+        wild,
         tuple(marks),
     )
 
 
-def aligned(data: Dataset, name: str, formula: Formula, offsets: Mapping[str, float]) -> Floats:
-    """Another mix of variants is no shift."""
-    values = np.asarray(data.columns[name], np.float64)
-    if not (offsets and isinstance(formula, ByVariant)):
-        return values
-    own = np.array([*(offsets.get(each.name, 0.0) for each in formula.table), 0.0])
-    return np.asarray(values - own[formula.places(data.columns)])
-
-
-def _tied(values: Sequence[float], levels: Sequence[float]) -> Profile:
+def _tied(column: str, parts: int, values: Sequence[float], levels: Sequence[float]) -> Profile:
     merged = pd.Series(levels).groupby(np.array(values)).mean()
-    return Profile(tuple(merged.index.tolist()), tuple(merged.round(4).tolist()))
+    return Profile(column, parts, tuple(merged.index.tolist()), tuple(merged.round(4).tolist()))
 
 
 def _between(each_lot: Sequence[Seen]) -> tuple[float, float]:
@@ -117,40 +119,44 @@ def _between(each_lot: Sequence[Seen]) -> tuple[float, float]:
     return round(max(float(centre) - noise, 0), 5), round(max(float(spread) - noise / 2, 0), 5)
 
 
-def _profile(ok: Dataset, name: str, formula: Formula) -> Profile | None:
+def _profile(ok: Dataset, name: str, whole: Dataset) -> Profile | None:
     from scipy.special import ndtr  # SciPy is slow to import
 
-    offsets = {}
-    if isinstance(formula, ByVariant):
-        middles = pd.Series(ok.columns[name]).groupby(formula.places(ok.columns)).median().dropna()
-        offsets = {
-            formula.table[place].name: float(middles[place] - middles.mean())
-            for place in middles.index
-            if place >= 0
-        }
-    values, sign = aligned(ok, name, formula, offsets), ok.sign(name) if name in ok.scores else 0
+    values, sign = (
+        np.asarray(ok.columns[name], np.float64),
+        ok.sign(name) if name in ok.scores else 0,
+    )
     if not len(known := values[np.isfinite(values)].clip(-1e150, 1e150)):
         return None
     # Of few parts, the ends say little.
     levels = _GRID[ndtr(-np.abs(_GRID)) * len(known) >= min(2, len(known) / 2)]
-    profile = _tied(np.quantile(known, ndtr(levels), method="nearest").tolist(), levels.tolist())
-    whole = seen(values, profile, sign)
+    marks = np.quantile(known, ndtr(levels), method="nearest")
+    profile = _tied(name, len(known), marks.tolist(), levels.tolist())
+    own = seen(values, profile, sign)
     groups = [] if ok.group is None else list(pd.Series(values).groupby(ok.group.codes))[:200]
     lots = [
         lot
-        for _, own in groups
-        if (lot := seen(np.asarray(own, np.float64), profile, sign)).kept >= 20
+        for _, each in groups
+        if (lot := seen(np.asarray(each, np.float64), profile, sign)).kept >= 20
     ]
+    every = pd.Series(np.zeros(1) if sign else whole.features[name]).clip(-1e150, 1e150)
     return structs.replace(
         profile,
-        centre=round(whole.centre, 4),
-        spread=round(float(np.nan_to_num(whole.spread)), 4),
+        centre=round(own.centre, 4),
+        spread=round(float(np.nan_to_num(own.spread)), 4),
         between_lots=_between(lots),
         lots=max(len(lots), 1),
-        missing=round(whole.missing / whole.parts, 4),
-        commonest=round(whole.commonest / len(known), 4),
-        offsets=offsets,
+        missing=round(own.missing / own.parts, 4),
+        commonest=round(own.commonest / len(known), 4),
+        ends=(float(every.min()), float(every.max())) if every.nunique() > _FEWEST else None,
     )
+
+
+def of_variant(data: Dataset, formula: Formula, variant: str | None) -> Dataset:
+    if variant is None or not isinstance(formula, ByVariant):
+        return data
+    own = np.array([*(each.name == variant for each in formula.table), False])
+    return data.take(np.flatnonzero(own[formula.places(data.columns)]))
 
 
 def reported(data: Dataset) -> Dataset:
@@ -159,11 +165,24 @@ def reported(data: Dataset) -> Dataset:
 
 
 def profiles(data: Dataset, formula: Formula) -> dict[str, Profile]:
-    parts, used = reported(data.with_unscored()), columns_of(formula)
+    """By the input's name. Variants score differently, so each has its own, the largest first."""
+    parts = reported(data.with_unscored())
     rows = np.flatnonzero(~parts.labels)
-    ok = parts.with_columns(used).take(rows[:: len(rows) // _SAMPLED + 1])
-    names = [name for name in (*ok.scores, *ok.features) if name not in ok.texts][:MOST_INPUTS]
-    return {name: found for name in names if (found := _profile(ok, name, formula))}
+    ok = parts.with_columns(columns_of(formula)).take(rows[:: len(rows) // _SAMPLED + 1])
+    names = [name for name in (*ok.scores, *ok.features) if name not in ok.texts]
+    kinds: dict[str | None, Dataset] = {None: ok}
+    if isinstance(formula, ByVariant):
+        each = ((row.name, of_variant(ok, formula, row.name)) for row in formula.table)
+        kinds = {
+            name: own
+            for name, own in sorted(each, key=lambda pair: -len(pair[1]))
+            if len(own) >= _FEWEST
+        }
+    return {
+        name if variant is None else f"{name} ({variant})": structs.replace(found, variant=variant)
+        for variant, name in list(product(kinds, names))[:MOST_INPUTS]
+        if (found := _profile(kinds[variant], name, parts))
+    }
 
 
 def of_rule(rule: Rule) -> dict[str, Profile]:
@@ -172,7 +191,7 @@ def of_rule(rule: Rule) -> dict[str, Profile]:
         return {}
     older = {
         name: structs.replace(
-            _tied(sorted(marks), _NORMAL_LEVELS),
+            _tied(name, rule.origin.n_ok, sorted(marks), _NORMAL_LEVELS),
             centre=-0.062,
             spread=-0.06,
             commonest=float(len(set(marks)) < len(marks)),
@@ -181,7 +200,9 @@ def of_rule(rule: Rule) -> dict[str, Profile]:
         if len(marks) == len(LEVELS)
     }
     return {
-        name: each for name, each in (rule.origin.profiles or older).items() if name in rule.columns
+        name: each
+        for name, each in (rule.origin.profiles or older).items()
+        if each.column in rule.columns
     }
 
 

@@ -65,7 +65,10 @@ def _condition(text: str) -> tuple[str, str]:
 
 def _data(command: ArgumentParser) -> None:
     command.add_argument(
-        "files", nargs="*", metavar="FILE", help="files of scores and of labels, or one NAME.study"
+        "files",
+        nargs="*",
+        metavar="FILE",
+        help="files of scores and labels, folders or patterns; or one NAME.study",
     )
     add = command.add_argument_group(
         "data options, needed only where the files leave doubt"
@@ -236,6 +239,7 @@ def parser() -> ArgumentParser:
             )
         if out:
             added.add_argument("--out", required=True, metavar=out, help="the file to write")
+        added.add_argument("--language", choices=("en", "ja"), help="of text, and never of JSON")
         if name != "app":
             added.add_argument("--json", action="store_true", help="print the result as JSON")
         if name not in ("app", "export"):

@@ -1,7 +1,6 @@
 """Each command works on a study and prints: results to standard output, the rest to errors."""
 
 import json
-import shlex
 import time
 from argparse import Namespace
 from collections.abc import Callable, Iterable
@@ -17,9 +16,10 @@ from blend.study import after_release, one_model, releases, sources, work
 from blend.study.answers import Result, how_read, unguarded
 from blend.study.choices import Rule, Settings
 from blend.study.value import Study
-from blend.text import Message, text
+from blend.text import Message, speaking, text
 from blend.views import changing
 from blend.views.downloads import csv_bytes
+from blend.views.quoting_commands import command_line
 from blend.workers import Progress
 from blend.writing import is_standard_output, write_atomically
 
@@ -39,9 +39,9 @@ def _progress() -> Progress:
 def _print(given: Namespace, summary: Callable[[], dict[str, Any]], lines: Iterable[str]) -> int:
     # Where the file itself goes to standard output, nothing else may.
     taken = getattr(given, "out", None) and is_standard_output(given.out)
-    (tell if taken else print)(
-        json.dumps(summary(), allow_nan=False) if given.json else "\n".join(lines)
-    )
+    with speaking("en" if given.json else None):
+        said = json.dumps(summary(), allow_nan=False) if given.json else "\n".join(lines)
+    (tell if taken else print)(said)
     return 0
 
 
@@ -172,6 +172,7 @@ def change(given: Namespace) -> int:
     note(finding.text for finding in result.data.notes)
     if given.release:
         study = releases.releasing(study, result.candidate, names[1], changing.headline(result))
+        note([text("change.recorded", name=names[1])])
     _, fields = work.with_fields(study, dict(given.field))
     if given.out:
         album = sources.album(result.data, given.pictures)
@@ -190,7 +191,7 @@ def report(given: Namespace) -> int:
     lot = inputs.lot(given, rule)
     study, result = work.verify(rule, Path(given.rule).name, lot, limits, own=True)
     study, fields = work.with_fields(study, dict(given.field))
-    command = shlex.join(["blend", *given.words])
+    command = command_line(["blend", *given.words])
     album = sources.album(lot.batch.parts, given.pictures)
     made = page(result, line or lot.line, command, fields, album=album)
     write_atomically(given.out, made.encode())

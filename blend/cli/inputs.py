@@ -109,7 +109,8 @@ def check_out(given: Namespace, name: str = "out") -> None:
         getattr(given, each, None) for each in ("rule", "candidate", "ok_file", "ng_file", "study")
     )
     out = Path(getattr(given, name))
-    for path in map(Path, filter(None, [*getattr(given, "files", ()), *named])):
+    inputs = filter(None, [*getattr(given, "files", ()), *named])
+    for path in (Path(each) for name in inputs for each in sources.expanded(name)):
         if os.path.realpath(out) == os.path.realpath(path) or _same_file(out, path):
             raise InputError("command.overwrites", out=getattr(given, name))
     check_writable(out)

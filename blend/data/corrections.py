@@ -10,7 +10,7 @@ from blend.arrays import Counts, Mask
 from blend.data.as_read import Correction
 from blend.data.dataset import Dataset, Finding
 from blend.errors import InputError
-from blend.text import Message, text
+from blend.text import Message, english
 
 
 def rows_of(data: Dataset, correction: Correction, ng: Mask) -> Mask:
@@ -56,7 +56,9 @@ def corrected(data: Dataset, corrections: Sequence[Correction]) -> Dataset:
         whole, labels = replace(data, ng=None, notes=()), data.ng.astype(np.int8)
     whole, all_ng, gone = _relabelled(whole, labels == 1, fitting)
     out = np.flatnonzero(excluded >= 0)
-    reasons = [text("correction.excluded", reason=fitting[place].reason) for place in excluded[out]]
+    reasons = [
+        english("correction.excluded", reason=fitting[place].reason) for place in excluded[out]
+    ]
     listed = parts.listed(out, {"part": parts.ids[out], "reason": reasons}) if len(out) else None
     left_out = [each for each in (data.left_out, listed) if each is not None]
     return replace(

@@ -42,7 +42,11 @@ class Finding:
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """Parts that can be analysed: every score is finite, and labels are known for all or none."""
+    """Parts that can be analysed: every score is finite, and labels are known for all or none.
+
+    `load` gives one. It has `ids`, `ng` (true for an NG part), `scores` and `features` by name, and
+    `left_out`. `table()` gives it as a DataFrame.
+    """
 
     name: str
     ids: pd.Index
@@ -75,6 +79,9 @@ class Dataset:
     corrections: tuple[Correction, ...] = ()
     """Those that have changed these parts. Every verdict on them says so."""
     uncorrected: "Dataset | None" = None
+
+    def __repr__(self) -> str:
+        return f"<Dataset {self.name!r}: {len(self):,} parts, {self.n_ng:,} NG, {self.models[:8]}>"
 
     def __len__(self) -> int:
         return len(self.ids)

@@ -13,7 +13,7 @@ from blend.data.dataset import Dataset
 from blend.data.roles import DEFECT_TYPE, GROUP, VARIANT
 from blend.data.simulate import SimulatedModel, Simulation, part_names, simulate
 from blend.errors import InputError
-from blend.text import text
+from blend.text import english
 
 
 def _ok_then_ng(name: str, each: int, scores: dict[str, Floats]) -> Dataset:
@@ -24,14 +24,14 @@ def _ok_then_ng(name: str, each: int, scores: dict[str, Floats]) -> Dataset:
 def example_a(ng_mean: float = 2.0, ng_spread: float = 0.5) -> Dataset:
     draw = np.random.RandomState(1).normal
     scores = np.append(draw(1, 0.3, 50), draw(ng_mean, ng_spread, 50))
-    return _ok_then_ng(text("example.a_name", ng_mean=ng_mean), 50, {"model1": scores})
+    return _ok_then_ng(english("example.a_name", ng_mean=ng_mean), 50, {"model1": scores})
 
 
 def example_b() -> Dataset:
     draw = np.random.RandomState(1).normal
     first = np.append(draw(1, 0.3, 25), np.sort(draw(2, 2, 25)))
     second = np.append(draw(2, 0.5, 25), np.sort(draw(2.5, 2, 25))[::-1])
-    return _ok_then_ng(text("example.b_name"), 25, {"model1": abs(first), "model2": abs(second)})
+    return _ok_then_ng(english("example.b_name"), 25, {"model1": abs(first), "model2": abs(second)})
 
 
 def three_cameras() -> Dataset:
@@ -42,7 +42,7 @@ def three_cameras() -> Dataset:
         SimulatedModel(-3, 1, 2, 1.8),
     )
     plan = Simulation(6000, 900, models, "skewed", defect_types=3, lots=10)
-    return replace(simulate(plan), name=text("example.line_name"))
+    return replace(simulate(plan), name=english("example.line_name"))
 
 
 def three_products() -> Dataset:
@@ -63,7 +63,7 @@ def three_products() -> Dataset:
         for r, (codes, named) in names.items()
     }
     return Dataset(
-        text("example.variants_name"), part_names(n), ng, {"camera": score.round(4)}, roles=roles
+        english("example.variants_name"), part_names(n), ng, {"camera": score.round(4)}, roles=roles
     )
 
 
@@ -71,7 +71,7 @@ def repeated_runs() -> Dataset:
     """Parts near the limit, as an attribute agreement study picks them, run six times each."""
     model = SimulatedModel(0.3, 0.09, 0.62, 0.08)
     runs = simulate(Simulation(60, 60, (model,), defect_types=1, repeats=3, stations=2))
-    return replace(runs, name=text("example.repeats_name"))
+    return replace(runs, name=english("example.repeats_name"))
 
 
 def pictured_line() -> Dataset:
@@ -82,7 +82,7 @@ def pictured_line() -> Dataset:
     roles = {DEFECT_TYPE.name: pd.Categorical.from_codes(kind, pd.Index(drawn.KINDS))}
     scores = {"lines": lines, "patches": patches}
     return Dataset(
-        text("example.pictures_name"), part_names(len(kind)), kind >= 0, scores, roles=roles
+        english("example.pictures_name"), part_names(len(kind)), kind >= 0, scores, roles=roles
     )
 
 
@@ -97,7 +97,7 @@ def dusty_line(n: int = 4000, seed: int = 1) -> Dataset:
     score += ng * rng.gamma(9, 0.035, n)
     glare_reading = np.where(rng.random(n) < 0.02, np.nan, glare + rng.normal(0, 0.02, n))
     return Dataset(
-        text("example.dust_name"),
+        english("example.dust_name"),
         part_names(n),
         ng,
         {"camera": score},
@@ -124,7 +124,7 @@ def small_digits() -> Dataset:
     # A crude first stage: a three has its ink further to the right than a five.
     images = pixels[kept].reshape(-1, 8, 8)
     lean = images[:, :, 4:].sum(axis=(1, 2)) / images.sum(axis=(1, 2))
-    digits = _digits(text("example.digits_name"), pixels[kept], digit[kept] == 3)
+    digits = _digits(english("example.digits_name"), pixels[kept], digit[kept] == 3)
     return replace(digits, scores={"ink on the right": lean})
 
 
@@ -136,11 +136,11 @@ def fetch_mnist() -> tuple[Dataset, Dataset]:
         pixels, digit = fetch_openml(
             "mnist_784", version=1, return_X_y=True, as_frame=False, n_retries=0
         )
-    except OSError as error:
+    except (OSError, ValueError) as error:
         raise InputError("example.no_mnist", error=error) from error
     kept, training = np.isin(digit, ("3", "5")), np.arange(len(digit)) < 60_000
     train, test = (
-        _digits(text(f"mnist.{name}"), pixels[rows].astype(float), digit[rows] == "3")
+        _digits(english(f"mnist.{name}"), pixels[rows].astype(float), digit[rows] == "3")
         for name, rows in (("training", kept & training), ("test", kept & ~training))
     )
     return train, test
@@ -162,6 +162,12 @@ EXAMPLES: dict[str, Callable[[], Dataset]] = {
 
 
 def example(name: str) -> Dataset:
+    """A built-in dataset.
+
+    Args:
+        name: "pictures", "a", "a-easy", "a-hard", "a-chance", "b", "line", "variants", "repeats",
+            "dust" or "digits".
+    """
     if name not in EXAMPLES:
         raise InputError("example.unknown", name=name, examples=EXAMPLES)
     return replace(EXAMPLES[name](), arguments=("--example", name))

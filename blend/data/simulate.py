@@ -13,7 +13,7 @@ from blend.data.dataset import Categories, Dataset
 from blend.data.extras import Extras
 from blend.data.roles import DEFECT_TYPE, GROUP, PART, STATION, VARIANT
 from blend.errors import InputError
-from blend.text import text
+from blend.text import english
 
 MAX_PARTS = 1_000_000
 MAX_MODELS = 50
@@ -22,6 +22,15 @@ Shape = Literal["normal", "skewed", "heavy tails"]
 
 @dataclass(frozen=True)
 class SimulatedModel:
+    """One made-up model.
+
+    Args:
+        ok_mean: Of its scores on OK parts.
+        ok_spread: Their standard deviation.
+        ng_mean: Of its scores on the defects that it sees.
+        ng_spread: Their standard deviation.
+    """
+
     ok_mean: float = 1.0
     ok_spread: float = 0.3
     ng_mean: float = 2.2
@@ -30,6 +39,23 @@ class SimulatedModel:
 
 @dataclass(frozen=True)
 class Simulation:
+    """A plan for `simulate`.
+
+    Args:
+        n_ok: OK parts.
+        n_ng: NG parts.
+        models: A `SimulatedModel` for each score column.
+        shape: "normal", "skewed" or "heavy tails".
+        correlation: Of the models' noise.
+        defect_types: They are dealt out among the models.
+        lots: Runs of parts that drift together.
+        lot_drift: Between lots, in OK spreads.
+        seed: The same seed gives the same parts.
+        variants: Products whose scores lie apart.
+        repeats: Runs of each part at each station.
+        stations: Each runs every part.
+    """
+
     n_ok: int = 2000
     n_ng: int = 200
     models: tuple[SimulatedModel, ...] = (SimulatedModel(), SimulatedModel())
@@ -75,6 +101,11 @@ def part_names(n: int) -> pd.Index:
 
 
 def simulate(plan: Simulation) -> Dataset:
+    """Made-up parts.
+
+    Args:
+        plan: How many, and how they score.
+    """
     rng = np.random.default_rng(plan.seed)
     n = plan.n_ok + plan.n_ng
     ng = np.zeros(n, bool)
@@ -105,7 +136,7 @@ def simulate(plan: Simulation) -> Dataset:
         DEFECT_TYPE.name: _numbered("defect", np.where(ng, kind, -1), plan.defect_types),
     }
     parts = Dataset(
-        name=text("simulate.name", seed=plan.seed),
+        name=english("simulate.name", seed=plan.seed),
         ids=part_names(n),
         ng=ng,
         scores=scores,

@@ -9,7 +9,7 @@ from blend.arrays import Floats
 from blend.errors import InputError
 from blend.roc.curve import Curve
 from blend.roc.goals import Goal, check_rate
-from blend.text import Message, text
+from blend.text import Message, english
 
 MAX_STEPS = 100
 MAX_MODELS = 50
@@ -18,6 +18,14 @@ Learner = Literal["layer", "logistic", "curves", "bagging", "boosting"]
 
 @dataclass(frozen=True)
 class Axis:
+    """One axis of a grid.
+
+    Args:
+        low: The first weight or power.
+        high: The last.
+        steps: How many there are.
+    """
+
     low: float = 0.1
     high: float = 3.0
     steps: int = 30
@@ -35,7 +43,12 @@ class Axis:
 
 @dataclass(frozen=True)
 class Aim:
-    """What a search over weights tries to improve."""
+    """What a search of weights improves.
+
+    Args:
+        kind: "goal", "auc", "partial-auc" or "overkill".
+        limit: The partial AUC's overkill, or the escape rate at which overkill is counted.
+    """
 
     kind: Literal["auc", "partial-auc", "overkill", "goal"] = "auc"
     """The last is overkill under an escape limit, partial AUC under an overkill limit, or AUC."""
@@ -49,7 +62,7 @@ class Aim:
 
     @property
     def name(self) -> str:
-        return text(f"aim.{self.kind}", limit=self.limit * 100)
+        return english(f"aim.{self.kind}", limit=self.limit * 100)
 
     @classmethod
     def of(cls, goal: Goal) -> "Aim":
@@ -76,7 +89,17 @@ class Aim:
 
 @dataclass(frozen=True)
 class Stages:
-    """The two stages of the method `two-stage`."""
+    """How two stages are trained.
+
+    Args:
+        first: Stage one as a method over the scores.
+        train_first: Or as a learner on the features.
+        recall: The share of NG parts that stage one must flag.
+        threshold: Stage one's threshold, in place of that.
+        second: "boosting", "bagging", "logistic" or "layer".
+        inputs: The columns that stage two sees. None is all.
+        classic: Follow the classic recipe.
+    """
 
     first: str | None = None
     """A method over the scores, or None for the best single model, or a learner over features."""
@@ -98,6 +121,21 @@ class Stages:
 
 @dataclass(frozen=True)
 class Settings:
+    """How methods are fitted. Each reads only its own.
+
+    Args:
+        seed: For folds and learners.
+        aim: What a search of weights improves.
+        axes: The grid's two axes.
+        pair: The grid's two models, where there are more.
+        scale: "auto", "always" or "never" put the models on a common scale.
+        exact_ratio: Search every ratio of two linear weights.
+        model: The model of the method "single", or of stage one.
+        votes: The models that must agree in a vote.
+        stages: For the method "two-stage".
+        by_variant: A threshold for each variant.
+    """
+
     seed: int = 0
     aim: Aim = Aim("goal")
     axes: tuple[Axis, Axis] = (Axis(), Axis())

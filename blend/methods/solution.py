@@ -12,7 +12,7 @@ from blend.methods.settings import Aim
 from blend.roc.curve import Curve
 from blend.roc.goals import Goal
 from blend.rules.formulas import Formula, Gate, Margins, Sum, ranking
-from blend.text import Message, text
+from blend.text import Message, english
 from blend.workers import Progress
 
 
@@ -147,7 +147,7 @@ class ClassicStages(Staged):
     """The recipe prescribes its own threshold, unless a goal is named."""
 
     def goal_name(self, goal: Goal) -> str:
-        return text("goal_name.recipe") if goal == Goal() else goal.name
+        return english("goal_name.recipe") if goal == Goal() else goal.name
 
     def cut(self, data: Dataset, goal: Goal) -> tuple[Formula, float]:
         return (self.formula, 0.5) if goal == Goal() else super().cut(data, goal)

@@ -13,9 +13,10 @@ from blend.data.dataset import Dataset
 from blend.errors import InputError
 from blend.reading import later, piles, shapes
 from blend.reading.checking import check
+from blend.reading.expanding import expanded
 from blend.reading.formats import any_file, records
 from blend.reading.options import Options
-from blend.reading.source import File, Source
+from blend.reading.source import File, Holds, Source
 from blend.reading.table import Table
 from blend.text import Message
 
@@ -50,16 +51,20 @@ def files_of(
 ) -> tuple[tuple[File, ...], dict[str, Any]]:
     """The files that these keywords name, and the keywords that are left."""
 
-    def opened(name: Named) -> Source:
-        return name if isinstance(name, Source) else any_file.on_disk(os.fspath(name))
+    def opened(name: Named) -> list[Source]:
+        return (
+            [name]
+            if isinstance(name, Source)
+            else list(map(any_file.on_disk, expanded(os.fspath(name))))
+        )
 
     several = [source] if isinstance(source, str | os.PathLike | Source) else source
-    files = [File(opened(name), "any", encoding, sheet) for name in several]
-    if ok_file:
-        files.append(File(opened(ok_file), "ok", encoding, sheet))
-    if ng_file:
-        files.append(File(opened(ng_file), "ng", encoding, sheet))
-    return tuple(files), rest
+    named: list[tuple[Named, Holds]] = [(name, "any") for name in several]
+    named += [(ok_file, "ok")] if ok_file else []
+    named += [(ng_file, "ng")] if ng_file else []
+    return tuple(
+        File(each, holds, encoding, sheet) for name, holds in named for each in opened(name)
+    ), rest
 
 
 def read(files: Sequence[File], options: Options) -> Dataset:

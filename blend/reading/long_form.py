@@ -12,8 +12,8 @@ from blend.reading.options import NONE, Options
 from blend.reading.piles import MOST_MODELS
 from blend.reading.proposals.truth import label_columns
 from blend.reading.table import Table
-from blend.text import Message
-from blend.text.figures import quoted
+from blend.text import Message, english
+from blend.text.figures import on_one_line
 
 
 def widened(table: Table, options: Options) -> Table:
@@ -36,7 +36,7 @@ def widened(table: Table, options: Options) -> Table:
     pieces = [
         replace(
             rest.take(np.flatnonzero(rows)),
-            name=f"{table.name} ({quoted(model)})",
+            name=f"{table.name} ({english('figure.quoted', name=on_one_line(model))})",
             id=id_name,
             path=f"{table.path} {model}",
         )

@@ -12,14 +12,14 @@ from blend.reading.options import Options
 from blend.reading.proposals.ids import id_column
 from blend.reading.proposals.numeric import measurements, named_scores
 from blend.reading.table import Table
-from blend.text import text
+from blend.text import english
 
 
 def together(tables: Sequence[Table]) -> str:
     names = [table.name for table in tables]
     if len(names) <= 2:
-        return text("file.two", a=names[0], b=names[1]) if len(names) == 2 else names[0]
-    return text("file.several", first=names[0], n=len(names) - 1)
+        return english("file.two", a=names[0], b=names[1]) if len(names) == 2 else names[0]
+    return english("file.several", first=names[0], n=len(names) - 1)
 
 
 def _path(table: Table) -> PurePosixPath:

@@ -16,7 +16,7 @@ from blend.data.roles import PICTURE, ROLES
 from blend.data.unique_names import distinct
 from blend.data.words import BETWEEN_VIEWS, PICTURE_TYPES
 from blend.errors import InputError
-from blend.text import Message
+from blend.text import Message, english
 
 
 @dataclass(frozen=True)
@@ -137,7 +137,7 @@ def _leave_out(data: Dataset, faults: Mapping[Message, Mask], labelled: bool) ->
     for code, parts in reversed(list(enumerate(faults.values()))):
         reasons[parts] = code
     out = np.flatnonzero(reasons >= 0)
-    named = pd.Index(distinct(map(str, faults)))
+    named = pd.Index(distinct(english(each.code, **each.figures) for each in faults))
     why = pd.Categorical.from_codes(reasons[out], named).remove_unused_categories()
     counts = zip(faults, np.bincount(reasons[out], minlength=len(faults)), strict=True)
     summary = [Message("left_out.count", reason=reason, n=n) for reason, n in counts if n]

@@ -12,7 +12,7 @@ from blend.reading import join, long_form, model_names, numbers, piles, wide_rep
 from blend.reading.options import Options
 from blend.reading.proposals import classes
 from blend.reading.table import Table
-from blend.text import Message, text
+from blend.text import Message, english
 
 
 def arrange(tables: Sequence[Table], options: Options) -> Table:
@@ -98,7 +98,7 @@ def _unfold_classes(table: Table, options: Options) -> Table:
     if np.allclose(table[ok[0]].parsed.values + table[ng[0]].parsed.values, 1, atol=1e-3):
         return table  # These are one part's two probabilities.
     sides = [
-        Table(text("shape.column", name=name), {"score": table[name]}).take(
+        Table(english("shape.column", name=name), {"score": table[name]}).take(
             np.flatnonzero(numbers.mask(pc.is_valid(table[name].text)))
         )
         for name in (*ok, *ng)

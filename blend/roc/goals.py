@@ -9,7 +9,7 @@ import numpy as np
 from blend.arrays import Counts, Floats
 from blend.errors import InputError
 from blend.roc.binomial import most_allowed
-from blend.text import Message, text
+from blend.text import Message, english
 
 
 def check_rate(name: Message, value: float | None) -> None:
@@ -24,7 +24,14 @@ def check_confidence(value: float | None) -> None:
 
 @dataclass(frozen=True)
 class Line:
-    """The production line. The sample's NG share says nothing about its defect rate."""
+    """The production line. The sample's NG share says nothing about its defect rate.
+
+    Args:
+        defect_rate: As a fraction.
+        escape_cost: Of one escape, in any currency.
+        overkill_cost: Of one rejected good part.
+        parts_per_day: The line's volume.
+    """
 
     defect_rate: float
     escape_cost: float
@@ -68,11 +75,13 @@ class Goal:
     @property
     def name(self) -> str:
         if self.kind not in ("escape", "overkill") or not self.value:
-            return text(f"goal_name.{self.kind}")
+            return english(f"goal_name.{self.kind}")
         limit = self.value * 100
         if self.confidence is None:
-            return text(f"goal_name.{self.kind}_limit", limit=limit)
-        return text(f"goal_name.{self.kind}_shown", limit=limit, confidence=self.confidence * 100)
+            return english(f"goal_name.{self.kind}_limit", limit=limit)
+        return english(
+            f"goal_name.{self.kind}_shown", limit=limit, confidence=self.confidence * 100
+        )
 
     def allowed(self, total: int) -> int:
         """How many parts of the limited class may be judged wrongly."""

@@ -5,9 +5,9 @@ buckets, then by comparing scores, so the count is exact however the scores are 
 """
 
 import numpy as np
-from numba import njit
 
 from blend.arrays import Counts, Floats, Places
+from blend.compiled import kernel, njit
 
 _BLOCK = 4096
 _SAMPLE = 400
@@ -38,7 +38,7 @@ def count_pairs(rare: Floats, base: Floats, terms: Floats, which: Counts) -> Cou
     return counts
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _count(rare: Floats, base: Floats, terms: Floats, which: Counts, marks: Floats) -> Counts:
     rows, m = rare.shape
     buckets = min(max(min(8 * m, len(base) // 3), m // 2, 16), 1 << 22)

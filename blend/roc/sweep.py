@@ -1,12 +1,12 @@
 """The most OK parts that a quadrant of two ranked scores can pass, for a number of escapes."""
 
 import numpy as np
-from numba import njit
 
 from blend.arrays import Counts
+from blend.compiled import kernel
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def sweep(
     escapes: Counts, ng_starts: Counts, ng_b: Counts, ok_starts: Counts, ok_b: Counts, off_b: int
 ) -> Counts:

@@ -3,9 +3,9 @@
 from typing import TYPE_CHECKING
 
 import numpy as np
-from numba import njit
 
 from blend.arrays import Counts, Floats, Places
+from blend.compiled import kernel
 
 if TYPE_CHECKING:
     from blend.rules.formulas import Trees
@@ -38,7 +38,7 @@ def sum_of_leaves(formula: "Trees", columns: "Columns") -> Floats:
     return total
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _walk(inputs: Floats, roots: Counts, term: Places, value: Floats, children: Places) -> Floats:
     depth = np.zeros(len(term), np.int64)
     for node in range(len(term)):

@@ -67,9 +67,13 @@ class Spec(Plain, frozen=True):
 class Profile(Plain, frozen=True):
     """How one input lay on the OK parts, to compare later lots with."""
 
+    column: str
+    parts: int
     values: tuple[float, ...]
     levels: tuple[float, ...]
     """Rising values, and the normal score of each."""
+    variant: str | None = None
+    """The parts are those of one variant, where each has its own threshold."""
     centre: float = 0.0
     spread: float = 0.0
     """Where the lots' own two figures lie for these parts, as they may not be 0 with ties."""
@@ -79,8 +83,8 @@ class Profile(Plain, frozen=True):
     missing: float = 0.0
     commonest: float = 0.0
     """The shares of parts with a gap, and with the commonest value."""
-    offsets: dict[str, float] = {}  # noqa: RUF012 (msgspec copies it)
-    """What is taken off each variant's values first."""
+    ends: tuple[float, float] | None = None
+    """Of a measurement, over all parts."""
 
     def __post_init__(self) -> None:
         rising = all(a < b for row in (self.values, self.levels) for a, b in pairwise(row))

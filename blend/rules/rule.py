@@ -26,6 +26,12 @@ VERDICTS = pd.Index(["OK", "REVIEW", "NG"])
 
 
 class Rule(Plain, frozen=True, kw_only=True):
+    """A formula with its threshold: what goes to the line. `fit` and `open_rule` give one.
+
+    `threshold` and `review_from` are on the score of `formula`. `columns` names what it reads,
+    `spec` has its limits, and `proof` the evidence. `save(path)` writes it as JSON.
+    """
+
     format: str = FORMAT
     version: int = 1
     """That of the Blend which last changed this rule."""
@@ -50,6 +56,9 @@ class Rule(Plain, frozen=True, kw_only=True):
     def __post_init__(self) -> None:
         if self.review_from is not None and self.review_from > self.threshold:
             raise ValueError("review_from must not be above the threshold")
+
+    def __repr__(self) -> str:
+        return f"<Rule {self.method!r} on {self.columns[:8]}, threshold {self.threshold:g}>"
 
     @property
     def columns(self) -> list[str]:

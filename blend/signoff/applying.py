@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from msgspec import structs
 
 from blend.analysis.result import Result
 from blend.analysis.signals import Signal, in_one_lot
@@ -12,7 +13,7 @@ from blend.arrays import Floats
 from blend.data.dataset import Dataset, Finding
 from blend.errors import InputError
 from blend.rules.falling import unguarded
-from blend.rules.formulas import ByVariant, direction, own_scores
+from blend.rules.formulas import ByVariant, direction, inner, own_scores
 from blend.rules.rule import Rule
 from blend.rules.terms import text_values
 from blend.signoff.products import other_products
@@ -63,7 +64,8 @@ class Applied(Result):
 
 
 def own_product(rule: Rule, data: Dataset) -> Dataset:
-    foreign = other_products(rule, data)[0]
+    """Parts of an unknown variant stay: on the line, they are rejects."""
+    foreign = other_products(structs.replace(rule, formula=inner(rule.formula)), data)[0]
     return data.take(np.flatnonzero(~foreign)) if foreign.any() else data
 
 
@@ -73,6 +75,7 @@ def apply(rule: Rule, data: Dataset) -> Applied:
     scores = rule.formula.score(whole.columns)
     foreign, said_of_them = other_products(rule, whole)
     shifts = in_one_lot(rule, own_product(rule, whole if data.ng is None else data))
+    shifts = [each for each in shifts if each.kind != "variant"]
     moved = (Finding("shift", each.message, each.column) for each in shifts)
     findings = [*unguarded(rule), *said_of_them, *moved]
     unscored = int(np.count_nonzero(np.isnan(scores) & ~foreign))

@@ -12,7 +12,7 @@ from blend.data.words import key
 from blend.roc import binomial
 from blend.rules.rule import Rule
 from blend.signoff.verdict import Verdict
-from blend.text import Message, text
+from blend.text import Message, english, has
 
 OVER = "clearly over"
 TOTAL = "total"
@@ -44,7 +44,7 @@ def _rates(
     effect: float,
     own_limits: Mapping[str, float],
 ) -> pd.DataFrame:
-    names = np.array([text("breakdown.blank"), *map(str, keys.categories)], object)
+    names = np.array([english("breakdown.blank"), *map(str, keys.categories)], object)
     codes = keys.codes.astype(np.int64) + 1
     total = np.bincount(codes[members], minlength=len(names))
     count = np.bincount(codes[members & wrong], minlength=len(names))[total > 0]
@@ -76,4 +76,9 @@ def over_limit(table: pd.DataFrame) -> Iterator[Finding]:
             for row in rows.itertuples()
         ]
         code = "finding.escapes_over" if kind == "escape" else "finding.overkill_over"
-        yield Finding("over-limit", Message(code, role=by, worst=worst))
+        yield Finding(
+            "over-limit",
+            Message(
+                code, role=Message(f"breakdown.{by}") if has(f"breakdown.{by}") else by, worst=worst
+            ),
+        )

@@ -38,7 +38,7 @@ from blend.rules.rule import Rule
 from blend.signoff.applying import check_texts
 from blend.signoff.making import make_rule
 from blend.signoff.products import check_product
-from blend.text import text
+from blend.text import english
 
 LISTS = ("newly_escaped", "newly_caught", "newly_rejected", "newly_passed")
 Status = Literal["better", "worse", "not yet known"]
@@ -59,7 +59,7 @@ def matched(released: Rule, data: Dataset, column: str) -> Rule:
     cut: tuple[Formula, float] = formula, curve.at_limit(goal)
     if isinstance(released.formula, ByVariant) and data.variant is not None:
         cut = by_variant.table_for(formula, scores, data, goal), 0.0
-    rule = make_rule(data, "single", Settings(model=column), *cut, text("goal_name.matched"))
+    rule = make_rule(data, "single", Settings(model=column), *cut, english("goal_name.matched"))
     return structs.replace(rule, spec=released.spec)
 
 
@@ -71,18 +71,23 @@ class Change(Result):
     """The parts that both can score."""
     matched: bool = False
     """The candidate's threshold was set on these parts."""
+    unscored_ng: int = 0
+    """Further NG parts, which only the released rule can score."""
 
     @classmethod
     def of(cls, released: Rule, candidate: Rule | str, data: Dataset) -> "Change":
         more = [candidate] if isinstance(candidate, str) else candidate.columns
         if lacking := [name for name in (*released.columns, *more) if name not in data.columns]:
             raise InputError("sign.lacks", columns=lacking)
-        data = judged_by(data, [*released.columns, *more])
+        n_ng, data = (
+            judged_by(data, released.columns).n_ng,
+            judged_by(data, [*released.columns, *more]),
+        )
         other = matched(released, data, candidate) if isinstance(candidate, str) else candidate
         for rule in (released, other):
             check_texts(rule, data)
             check_product(rule, data)
-        return cls(released, other, data, isinstance(candidate, str))
+        return cls(released, other, data, isinstance(candidate, str), n_ng - data.n_ng)
 
     @cached_property
     def _part(self) -> Counts:
@@ -204,8 +209,8 @@ class Change(Result):
         unseen = binomial.upper_bound(escaped, self.counts[0].n_ng, 0.95) > _UNSEEN
         if not escapes and (escaped > caught or unseen):
             return "not yet known", "few_ng"
-        if self.shaped:
-            return "not yet known", "shaped"
+        if self.shaped or self.unscored_ng:
+            return "not yet known", "shaped" if self.shaped else "unscored"
         return "better", "escapes" if escapes else "overkill"
 
     @property

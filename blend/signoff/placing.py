@@ -19,7 +19,7 @@ from blend.signoff.by_type import highest_holding
 from blend.signoff.ledger import Ledger
 from blend.signoff.signs import NG, OK
 from blend.signoff.verdict import Verdict
-from blend.text import text
+from blend.text import english
 
 
 def limits_of(spec: Spec) -> list[Goal]:
@@ -33,10 +33,10 @@ def limits_of(spec: Spec) -> list[Goal]:
 def goal_name(spec: Spec, *, review: bool) -> str:
     first, *second = (goal.name for goal in limits_of(spec))
     if spec.by_type:
-        first = text(
+        first = english(
             "goal_name.types" if spec.max_escape is None else "goal_name.and_types", goal=first
         )
-    return text("goal_name.both", first=first, second=second[0]) if review else first
+    return english("goal_name.both", first=first, second=second[0]) if review else first
 
 
 def narrowest_band(curve: Curve, goals: list[Goal]) -> tuple[float, float]:

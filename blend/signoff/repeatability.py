@@ -22,7 +22,7 @@ from blend.rules.formulas import direction, own_scores
 from blend.rules.rule import VERSION, Rule
 from blend.signoff.applying import check_texts
 from blend.signoff.products import check_product
-from blend.text import Message, text
+from blend.text import Message, english
 
 _OK, _REVIEW, _NG = range(3)
 _MOST_STATIONS = 50
@@ -189,7 +189,7 @@ class Repeatability(Result):
         )
         rule = self.rule.unproved().at(low, high)
         return structs.replace(
-            rule, goal=text("goal_name.flips"), provisional=False, version=VERSION
+            rule, goal=english("goal_name.flips"), provisional=False, version=VERSION
         )
 
     @property

@@ -26,7 +26,7 @@ from blend.study.choices import (
 )
 from blend.study.draft import Draft
 from blend.study.value import Study
-from blend.text import Message, text
+from blend.text import Message, english
 from blend.workers import Progress, quiet
 
 USUAL_SPEC = Spec(max_escape=0.02)
@@ -67,7 +67,7 @@ def unmoved(study: Study, rule: Rule) -> Study:
 
 
 def bringing(study: Study, draft: Draft) -> Study:
-    name = text(f"method_title.{draft.method}")
+    name = english(f"method_title.{draft.method}")
     rule = with_own_parts(draft.rule(), study.data)
     return keeping(study, KeptRule("brought", name, rule, draft.settings))
 

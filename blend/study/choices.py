@@ -6,7 +6,7 @@ from typing import Literal
 import msgspec
 
 from blend.analysis.comparing import AUTO
-from blend.analysis.signals import LotFigures
+from blend.analysis.lot_figures import LotFigures
 from blend.methods.registry import METHODS, method
 from blend.methods.settings import MAX_STEPS, Aim, Axis, Learner, Settings, Stages
 from blend.reading.options import NONE, Answer, Options, Question
@@ -16,7 +16,7 @@ from blend.rules.formulas import Formula
 from blend.rules.record import Spec, Tally, TypeLimit
 from blend.rules.rule import Rule
 from blend.signoff.verify import FIELDS
-from blend.text import Message, text
+from blend.text import Message, english
 
 __all__ = [
     "AUTO", "FIELDS", "MAX_STEPS", "METHODS", "NONE", "Aim", "Answer", "Axis", "BlendEdit",
@@ -98,7 +98,7 @@ class KeptRule(Stored, frozen=True):
     @classmethod
     def fitted(cls, rule: Rule) -> "KeptRule":
         title = Message(f"method_title.{rule.method}")
-        return cls("file", text("sign.fitted", method=title, goal=rule.goal), rule)
+        return cls("file", english("sign.fitted", method=title, goal=rule.goal), rule)
 
 
 class Proven(Stored, frozen=True):

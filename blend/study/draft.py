@@ -18,7 +18,7 @@ from blend.signoff.making import make_rule
 from blend.study.choices import Rule, Settings
 from blend.study.listing import Listing
 from blend.study.value import Study
-from blend.text import text
+from blend.text import english
 
 
 @dataclass(frozen=True, eq=False)
@@ -141,4 +141,4 @@ def curve_of(study: Study, formula: Formula) -> Curve:
 
 
 def by_hand() -> str:
-    return text("goal_name.threshold")
+    return english("goal_name.threshold")

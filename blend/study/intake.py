@@ -8,7 +8,7 @@ from blend.reading.load import load
 from blend.study.batch import Batch
 from blend.study.choices import File, Options, Source
 from blend.study.value import Study
-from blend.text import text
+from blend.text import english
 
 
 def on_the_table(study: Study) -> Batch:
@@ -52,7 +52,7 @@ def with_sources(study: Study, sources: Sequence[Source], *, adding: bool) -> St
 
 
 def is_pasted(source: Source) -> bool:
-    return source.path == text("file.pasted")
+    return source.path == english("file.pasted")
 
 
 def extended(files: Sequence[File], sources: Sequence[Source]) -> list[File]:

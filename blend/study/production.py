@@ -1,6 +1,7 @@
 """Production files, read one at a time into a few figures for each lot."""
 
 import hashlib
+import re
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -9,7 +10,9 @@ import numpy as np
 
 from blend.data import words
 from blend.data.dataset import Finding
+from blend.data.days import days
 from blend.data.examples import example
+from blend.data.roles import TIME
 from blend.errors import InputError
 from blend.methods.settings import Settings
 from blend.reading.formats.any_file import on_disk
@@ -18,7 +21,8 @@ from blend.reading.row_sets import judged_by
 from blend.reading.source import File, Source
 from blend.rules.record import Spec
 from blend.rules.rule import Rule
-from blend.signoff.monitoring import Monitoring, in_time, lots_in
+from blend.signoff.lots_in_time import in_time, lots_in
+from blend.signoff.monitoring import Monitoring
 from blend.signoff.products import other_products
 from blend.signoff.proving import fit_to_spec
 from blend.signoff.verdict import Verdict
@@ -27,7 +31,7 @@ from blend.study import intake, later_lots, releases, signing
 from blend.study.batch import Batch
 from blend.study.choices import Watched
 from blend.study.value import Study
-from blend.text import Message, text
+from blend.text import Message, english
 from blend.workers import Progress, each, quiet
 
 _AUDITED_FILES, _AUDITED_PARTS = 30, 1_000_000
@@ -95,8 +99,13 @@ def watched_for(study: Study, rule: Rule) -> list[Watched]:
 
 
 def _replaces(new: Arrival, old: Watched) -> bool:
-    """The same file again, or one that has grown since."""
-    if old.rule != new.watched.rule or old.sha256 == new.watched.sha256:
+    """The same parts again, perhaps now with labels, or a file that has grown since."""
+    same = [lot.inputs for lot in old.lots] == [lot.inputs for lot in new.watched.lots]
+    if (
+        old.rule != new.watched.rule
+        or old.sha256 == new.watched.sha256
+        or (same and old.lots[0].inputs)
+    ):
         return old.rule == new.watched.rule
     content = new.batch.files[0].source.content if new.batch.files else None
     return (
@@ -134,7 +143,15 @@ def adding(
             *other_products(rule, data.whole or data)[1],
             *(n for n in data.notes if n.code == "set_aside"),
         )
-        findings |= {finding.code: finding for finding in said}
+        findings |= {each.code: each for each in said if each.code != "unknown_variant"}
+        if (
+            len(arrival.watched.lots) == 1
+            and (times := data.times) is not None
+            and days(times.head(50).astype("string[pyarrow]")) is None
+        ):
+            findings["times"] = Finding(
+                "times", Message("monitor.no_dates", column=data.heading(TIME))
+            )
         audits += filter(None, [arrival.audit])
         while len(audits) > 1 and (
             len(audits) > _AUDITED_FILES or sum(len(b.parts) for b in audits) > _AUDITED_PARTS
@@ -176,14 +193,18 @@ def monitoring(study: Study, rule: Rule, added: Added | None = None) -> Monitori
     """Without new files, the last lot is the one that can raise the alarm."""
     if not (lots := in_time([each.lots for each in watched_for(study, rule)])):
         raise InputError("monitor.no_lots")
-    fresh = (n for n, lot in enumerate(lots) if added and lot.name in added.lots)
+    # A name that recurs has a number after it, and the last of them is the new one.
+    fresh = {re.sub(r" \(\d+\)$", "", lot.name): lot.name for lot in lots}
+    new = (
+        frozenset(fresh.get(name, name) for name in added.lots)
+        if added
+        else frozenset([lots[-1].name])
+    )
     verdict, findings = _audited(study, rule)
     findings += added.findings if added else ()
     if rule.origin is None or (rule.features and not rule.origin.profiles):
         findings.append(Finding("unwatched", Message("monitor.unwatched")))
-    return Monitoring(
-        rule, tuple(lots), len(lots) - min(fresh, default=len(lots) - 1), verdict, tuple(findings)
-    )
+    return Monitoring(rule, tuple(lots), new, verdict, tuple(findings))
 
 
 def shown(study: Study, rule: Rule) -> Monitoring:
@@ -206,6 +227,6 @@ def with_simulated(study: Study) -> Study:
             **parts.scores,
             model: parts.scores[model] + step * rng.normal(-0.12 * (number > 20), 0.012),
         }
-        return Batch(replace(parts, name=text("monitor.day", n=number), ng=None, scores=scores))
+        return Batch(replace(parts, name=english("monitor.day", n=number), ng=None, scores=scores))
 
     return adding(study, rule, arrivals(rule, study, list(map(day, range(1, 31))), Options())).study

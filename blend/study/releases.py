@@ -14,7 +14,7 @@ from blend.study.batch import Layout
 from blend.study.choices import KeptRule, Release
 from blend.study.listing import Listing
 from blend.study.value import Study
-from blend.text import text
+from blend.text import english, text
 
 
 def released(study: Study) -> Release | None:
@@ -59,9 +59,13 @@ def with_candidate_file(study: Study, source: Source) -> Study:
 def candidates(study: Study, rule: Rule) -> dict[int | str, str]:
     """The scores that the rule does not read, and then the study's other rules."""
     data = study.data
+    unused = (note.message.figures.get("spare") for note in data.notes if note.code == "unused")
+    spare = [str(name) for names in unused if isinstance(names, tuple) for name in names]
     own = rule.models if len(rule.models) == 1 else []
     found: dict[int | str, str] = {
-        name: text("change.column", name=name) for name in data.models if name not in own
+        name: english("change.column", name=name)
+        for name in (*data.models, *spare)
+        if name not in (*own, *rule.features)
     }
     for place, each in enumerate(study.rules):
         if each.rule.as_run != rule.as_run:

@@ -11,7 +11,7 @@ from blend.study.choices import METHODS, Settings, Stages, read_by
 from blend.study.draft import Dial, Draft, by_hand, turned
 from blend.study.listing import Listing
 from blend.study.value import Study
-from blend.text import text
+from blend.text import english
 from blend.workers import Progress, quiet
 
 METHOD, ONE_STAGE = "two-stage", "one-stage"
@@ -60,7 +60,7 @@ def first_dial(study: Study) -> Dial:
     fit, read = result(study).trained.fit, settings(study)
     key = replace(read, stages=Stages(first=read.stages.first, train_first=read.stages.train_first))
     curve = study.cached("curve", key, lambda: fit.first.curve(study.data))
-    goal = text("goal_name.recall") if read.stages.threshold is None else by_hand()
+    goal = english("goal_name.recall") if read.stages.threshold is None else by_hand()
     return Dial(
         key,
         curve,

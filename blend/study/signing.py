@@ -32,7 +32,7 @@ from blend.study.choices import Goal, Rule, Spec
 from blend.study.draft import Dial, Judged, by_hand, turned
 from blend.study.listing import Listing
 from blend.study.value import Study
-from blend.text import Message, text
+from blend.text import Message, english
 from blend.workers import Progress, quiet
 
 
@@ -242,7 +242,7 @@ def _with_thresholds(study: Study, held: Account, spec: Spec) -> Rule:
         return found
     if asked_anew and review and held.own is not None:
         band = narrowest_band(_curve(study, rule, held.own), limits_of(spec))
-        banded = structs.replace(rule.at(*band), goal=text("goal_name.band"))
+        banded = structs.replace(rule.at(*band), goal=english("goal_name.band"))
         return ledger.proved(banded, spec, "picked")
     kept = approval.kept(study)
     if not ledger.lines and (done or (kept and kept.kind == "brought")):

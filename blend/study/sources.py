@@ -1,7 +1,7 @@
 """From what a command or a function is given to the study that it works on."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -12,7 +12,10 @@ from blend.data.dataset import Dataset
 from blend.errors import InputError
 from blend.pictures.albums import Album, Folder, album_for
 from blend.reading import load
+from blend.reading.expanding import TABLE_TYPES as TABLE_TYPES
+from blend.reading.expanding import expanded as expanded
 from blend.reading.formats.any_file import on_disk
+from blend.reading.from_arrays import frame_of
 from blend.signoff.making import MadeRule
 from blend.study import archive, later_lots
 from blend.study.batch import Batch, Layout
@@ -20,7 +23,7 @@ from blend.study.choices import File, Line, Options, Rule, Source
 from blend.study.value import Study
 from blend.writing import check_writable
 
-Data: TypeAlias = Study | Dataset | load.Sources
+Data: TypeAlias = Study | Dataset | Mapping[str, Any] | load.Sources
 RuleLike: TypeAlias = Rule | MadeRule | str | Path
 Record: TypeAlias = str | Path | None
 """The study file in which work is to be recorded."""
@@ -46,6 +49,25 @@ def is_study(data: Data) -> bool:
     """Whether a study stands in for the files, and so may stand in for options too."""
     names = data if isinstance(data, Sequence) and not isinstance(data, str) else [data]
     return isinstance(data, Study) or (len(names) == 1 and archive.is_study(names[0]))
+
+
+def _tabled(data: Data) -> Study | Dataset | load.Sources:
+    """A dictionary of columns is a DataFrame."""
+    if isinstance(data, Mapping):
+        try:
+            return pd.DataFrame(dict(data))
+        except ValueError as error:
+            raise InputError("arrays.columns", reason=str(error)) from error
+    names = data if isinstance(data, list | tuple) else [data]
+    kinds = (str, os.PathLike, Source, Study, Dataset, pd.DataFrame)
+    if not all(isinstance(each, kinds) for each in names):
+        raise InputError("arrays.alone")
+    return data
+
+
+def from_arrays(y_true: Any, y_score: Any, **given: Any) -> Dataset:
+    frame, said = frame_of(y_true, y_score)
+    return load.load(frame, **(said | given))
 
 
 def _as_study(data: Data) -> Study | None:
@@ -120,7 +142,7 @@ def study_of(data: Data, record: Record = None, *, keep: bool = False, **given: 
 
     With a record, or with `keep`, the files' contents are held in the study.
     """
-    before = recorded(record)
+    before, data = recorded(record), _tabled(data)
     if (study := _as_study(data)) is None:
         assert not isinstance(data, Study)
         if isinstance(data, Dataset):
@@ -165,7 +187,7 @@ def _of_files(
 
 def later(data: Data, layout: Layout, *, keep: bool = False, **given: Any) -> Batch:
     """A test file or a next lot, read as the first files were."""
-    if (study := _as_study(data)) is not None:
+    if (study := _as_study(data := _tabled(data))) is not None:
         return corrected(study, **given).main
     assert not isinstance(data, Study)
     if isinstance(data, Dataset):
@@ -224,7 +246,7 @@ def album(data: Dataset, pictures: str | Path | None) -> Album | None:
 
 def production_files(rule: Rule, data: Data, **given: Any) -> tuple[list[File | Batch], Options]:
     """Each is read by itself, so that a year of them never lies in memory at once."""
-    if isinstance(data, Dataset | pd.DataFrame):
+    if isinstance(data := _tabled(data), Dataset | pd.DataFrame):
         return [later(data, later_lots.layout(rule), **given)], Options()
     assert not isinstance(data, Study)
     files, rest = load.files_of(data, **given)

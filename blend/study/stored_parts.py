@@ -12,7 +12,7 @@ from blend.data.as_read import Reading
 from blend.data.dataset import Column, Dataset, Finding
 from blend.data.extras import Extras
 from blend.study.choices import Stored
-from blend.text import Message, on_page
+from blend.text import Message, english, on_page
 
 Fetch = Callable[[str], bytes]
 
@@ -188,7 +188,7 @@ def _listed(column: pa.ChunkedArray) -> Any:
 def _as_typed(message: Message) -> str:
     token = on_page.set(False)
     try:
-        return str(message)
+        return english(message.code, **message.figures)
     finally:
         on_page.reset(token)
 

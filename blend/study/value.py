@@ -43,7 +43,11 @@ class AddedLot:
 
 @dataclass(frozen=True, repr=False)
 class Study:
-    """The files of one decision, how they were read, the choices, the rules and the evidence."""
+    """The files of one decision, how they were read, the choices, the rules and the evidence.
+
+    `Study.of(data)` starts one, `Study.open(path)` reads one, and `save(path)` writes it. `data`
+    has its parts. `correct(part, to, reason)` gives a new study with one label changed.
+    """
 
     main: Batch
     pending: Batch | None = None
@@ -109,7 +113,7 @@ class Study:
             len(self.lots),
             self.choices,
             self.edits,
-            self.rules,
+            [each.rule.seal for each in self.rules],
             len(self.releases),
             len(self.watched),
         )
@@ -210,6 +214,9 @@ class Study:
             other, choices=self.choices, rules=self.rules, edits=Edits(moves=self.edits.moves)
         )
         study = replace(study, releases=self.releases, watched=self.watched)
+        # A released rule's audits stay with it.
+        on_the_line = {each.rule.frozen for each in self.releases}
+        study = replace(study, lots=tuple(lot for lot in self.lots if on_the_line & {*lot.ledgers}))
         spec = self.choices.spec and structs.replace(
             self.choices.spec, by_type=study._usable_type_limits()
         )

@@ -36,7 +36,7 @@ from blend.study.batch import Batch
 from blend.study.choices import AUTO, Goal, KeptRule, Recipe, Rule, Settings
 from blend.study.sources import Lot
 from blend.study.value import Study
-from blend.text import text
+from blend.text import english
 from blend.workers import Progress
 
 
@@ -167,7 +167,7 @@ def fit(
     study = study.setting(seed=settings.seed, by_variant=settings.by_variant)
     if not spec.limits:
         made = making.fit(study.data, method, settings, goal, progress)
-        name = text(f"method_title.{made.rule.method}")
+        name = english(f"method_title.{made.rule.method}")
         return approval.keeping(study, KeptRule("brought", name, made.rule, settings)), made
     if threshold is not None and order.review:
         raise InputError("proof.threshold_and_band")

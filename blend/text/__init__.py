@@ -1,5 +1,27 @@
-"""Every sentence that Blend says. Logic gives a code and figures, and `en.toml` the words."""
+"""Every sentence that Blend says. Logic gives a code and figures, and a catalogue the words."""
 
-from blend.text.catalogue import Message, has, on_page, section, text
+from blend.text.catalogue import (
+    LANGUAGES,
+    Message,
+    english,
+    has,
+    language,
+    on_page,
+    retold,
+    section,
+    speaking,
+    text,
+)
 
-__all__ = ["Message", "has", "on_page", "section", "text"]
+__all__ = [
+    "LANGUAGES",
+    "Message",
+    "english",
+    "has",
+    "language",
+    "on_page",
+    "retold",
+    "section",
+    "speaking",
+    "text",
+]

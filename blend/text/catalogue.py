@@ -3,25 +3,48 @@
 import re
 import string
 import tomllib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-from blend.text.figures import exact, percent, quoted
+from blend.text.figures import exact, on_one_line, percent
 
+LANGUAGES = ("en", "ja")
+language = ContextVar("language", default="en")
 on_page = ContextVar("on_page", default=False)
 """Whether a message names the dashboard's controls, and not the command line's options."""
 
 _BY_SURFACE = re.compile(r"\[\[(.*?)(?:\|\|(.*?))?\]\]")
 _LIST = re.compile(r"(quoted|plain|clauses|sentences)(\d*)")
-_SIMPLE = {"q": quoted, "percent": percent, "exact": exact}
+_KEPT_IN_ENGLISH = (
+    "goal_name.", "aim.", "example.", "mnist.", "method_title.", "simulate.name", "sign.fitted",
+    "file.pasted", "monitor.day", "breakdown.blank", "change.column", "left_out.",
+    "correction.excluded",
+)  # fmt: skip
+
+
+@contextmanager
+def speaking(chosen: str | None) -> Iterator[None]:
+    """None keeps the present language."""
+    if chosen not in (None, *LANGUAGES):
+        raise ValueError(f"The language is one of {LANGUAGES}, not {chosen!r}.")
+    token = language.set(chosen or language.get())
+    try:
+        yield
+    finally:
+        language.reset(token)
+
+
+def templates() -> Mapping[str, str]:
+    return catalogue(language.get())
 
 
 @cache
-def templates() -> Mapping[str, str]:
-    sections = tomllib.loads(Path(__file__).with_name("en.toml").read_text("utf-8"))
+def catalogue(name: str) -> Mapping[str, str]:
+    sections = tomllib.loads(Path(__file__).with_name(f"{name}.toml").read_text("utf-8"))
     return {
         f"{section}.{name}": template
         for section, entries in sections.items()
@@ -45,8 +68,9 @@ def section(name: str) -> dict[str, str]:
 
 class _Formatter(string.Formatter):
     def format_field(self, value: Any, format_spec: str) -> str:
-        if format_spec in _SIMPLE:
-            return text("figure.undefined") if value is None else _SIMPLE[format_spec](value)
+        simple = {"q": _quoted, "percent": percent, "exact": exact, "name": retold}
+        if format_spec in simple:
+            return text("figure.undefined") if value is None else simple[format_spec](value)
         if "|" in format_spec:
             one, several = format_spec.split("|")
             return f"{value:,} {one if value == 1 else several}"
@@ -55,8 +79,12 @@ class _Formatter(string.Formatter):
         return text("figure.undefined") if value is None else format(value, format_spec)
 
 
+def _quoted(name: object) -> str:
+    return text("figure.quoted", name=on_one_line(name))
+
+
 def _joined(items: list[object], kind: str, most: int) -> str:
-    shown = map(quoted if kind == "quoted" else str, items[:most])
+    shown = map(_quoted if kind == "quoted" else str, items[:most])
     joined = text(f"between.{kind}").join(shown)
     return joined if len(items) <= most else text("figure.more", some=joined, n=len(items) - most)
 
@@ -67,6 +95,43 @@ def text(code: str, /, **figures: object) -> str:
     if "[[" in template:
         template = _BY_SURFACE.sub(r"\2" if on_page.get() else r"\1", template)
     return _Formatter().vformat(template, (), figures)
+
+
+def english(code: str, /, **figures: object) -> str:
+    """For a name that goes into a rule, a study or JSON, which are the same in every language."""
+    with speaking("en"):
+        return text(code, **figures)
+
+
+@cache
+def _english_names() -> list[tuple[str, re.Pattern[str]]]:
+    """The most particular first."""
+    found = []
+    for code, template in catalogue("en").items():
+        if code.startswith(_KEPT_IN_ENGLISH):
+            pieces = list(string.Formatter().parse(template))
+            pattern = "".join(
+                re.escape(fixed) + (f"(?P<{name}>.+?)" if name else "")
+                for fixed, name, *_ in pieces
+            )
+            found.append((sum(len(piece[0]) for piece in pieces), code, re.compile(pattern)))
+    return [(code, pattern) for _, code, pattern in sorted(found, key=lambda each: -each[0])]
+
+
+def retold(name: object) -> str:
+    """A name that `english` gave, in the present language. Any other stays as it is."""
+    if language.get() == "en" or not isinstance(name, str):
+        return str(name)
+    for code, pattern in _english_names():
+        if match := pattern.fullmatch(name):
+            parts = {key: retold(part) for key, part in match.groupdict().items()}
+            # A template that only joins other names fits too much, unless those are known too.
+            if all(
+                parts[key] != match[key]
+                for key in parts.keys() & {"first", "second", "method", "goal"}
+            ):
+                return re.sub(r":[^}]*\}", "}", templates()[code]).format(**parts)
+    return name
 
 
 class Message:

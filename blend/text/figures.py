@@ -13,7 +13,7 @@ def percent(rate: float) -> str:
     return f"{rate * 100:.{3 if rate < 0.999 else 6}g}%"
 
 
-def quoted(name: object) -> str:
-    """A name or a cell inside a message: on one line, and cut if it is long."""
+def on_one_line(name: object) -> str:
+    """A name or a cell inside a message: cut if it is long."""
     line = "".join(char if char.isprintable() else " " for char in str(name)[:81])
-    return f"'{line}'" if len(line) <= 80 else f"'{line[:79]}…'"
+    return line if len(line) <= 80 else f"{line[:79]}…"

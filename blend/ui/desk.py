@@ -64,6 +64,7 @@ class Desk:
         self.pressed: deque[Callable[[], object]] = deque()
         self.asked: set[str] = set()
         """Buttons that were pressed, and that act where they are drawn."""
+        self.language_wanted = ""
         self.showcase = Showcase()
         self._lock = threading.RLock()
 

@@ -6,11 +6,11 @@ from typing import Any
 
 import streamlit as st
 
-from blend.errors import InputError
+from blend.errors import InputError, not_loaded
 from blend.study import archive, warm_up
 from blend.study.value import Study
-from blend.text import on_page, text
-from blend.ui import tour, visitor
+from blend.text import language, on_page, text
+from blend.ui import languages, tour, visitor
 from blend.ui.components import controls, deliveries, gallery
 from blend.ui.components.display import say
 from blend.ui.desk import Desk, desk
@@ -32,6 +32,7 @@ def _navigation() -> tuple[st.Page, str]:
 
 def run() -> None:
     on_page.set(True)
+    language.set(languages.chosen())
     st.set_page_config("Blend", str(HERE / "icon.svg"), layout="wide")
     page, name = _navigation()
     st.logo(str(HERE / "logo.svg"), size="large")
@@ -45,6 +46,8 @@ def run() -> None:
         page.run()
     except InputError as error:
         say(str(error), "error")
+    except ImportError as error:
+        say(str(not_loaded(error)), "error")
     finally:
         _running.inside = False
         warm_up.once()
@@ -84,6 +87,7 @@ def _toolbar(own: Desk) -> None:
             type="tertiary",
             help=text("toolbar.download_help"),
         )
+        languages.control(own)
     with st.container(key="notices"):
         if own.notice is not None:
             say(str(own.notice), "error")

@@ -11,7 +11,7 @@ from blend.data.dataset import Dataset
 from blend.methods.solution import Frontier, Grid
 from blend.roc.confusion import Confusion
 from blend.rules.formulas import Formula, Sum, columns_of, ranking
-from blend.text import text
+from blend.text import retold, text
 from blend.views.curves import span, thinned
 from blend.views.style import (
     ACCENT,
@@ -77,7 +77,9 @@ def pin(x: Any, y: Any, name: str, symbol: str, size: int) -> dict[str, Any]:
 def heatmap(grid: Grid, chosen: tuple[int, int] | None = None) -> Figure:
     xs, ys = grid.axes
     traces = [
-        heat(xs, ys, grid.values, grid.aim.name, lower_is_better=grid.aim.kind == "overkill"),
+        heat(
+            xs, ys, grid.values, retold(grid.aim.name), lower_is_better=grid.aim.kind == "overkill"
+        ),
         line(*_outline(grid.ties, xs, ys), text("chart.ties"), "#d1242f", 1.3, hoverinfo="skip"),
         pin(xs[grid.best[0]], ys[grid.best[1]], text("chart.best"), "star", 13),
     ]

@@ -91,6 +91,7 @@ def report(
     result: Change, history: Sequence[Release], fields: Mapping[str, str], album: Album | None
 ) -> str:
     listing, parts = releases.listing(result), result.table()
+    scores = {name: text(f"heading.{name}") for name in ("released_score", "candidate_score")}
     return paper.rendered(
         "change.html",
         fields,
@@ -102,7 +103,9 @@ def report(
         rules=rules(result),
         by_kind=by_kind(result),
         lists={
-            name: tables.headed(parts[parts["change"] == name].drop(columns="change"))
+            name: tables.parts(parts[parts["change"] == name].drop(columns="change")).rename(
+                columns=scores
+            )
             for name in LISTS
         },
         pictures={name: embedded.pictures(listing, result.rows[name], album) for name in LISTS},

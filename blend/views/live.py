@@ -12,7 +12,7 @@ from blend.roc.curve import Curve
 from blend.roc.gaps import between
 from blend.roc.goals import Line
 from blend.study.draft import Dial
-from blend.text import text
+from blend.text import retold, text
 from blend.views import curves
 from blend.views.style import ACCENT, brief, to_json
 
@@ -66,7 +66,7 @@ def counts_at(curve: Curve, thresholds: Floats, settled: Confusion) -> dict[str,
 def state(dial: Dial, line: Line, serial: int) -> str:
     """`serial` is that of the last move heard, so that the browser knows what this answers."""
     chosen = counts_at(dial.curve, np.array(dial.thresholds, float), dial.settled)
-    return to_json({"chosen": chosen, "goal": dial.goal, "line": line, "serial": serial})
+    return to_json({"chosen": chosen, "goal": retold(dial.goal), "line": line, "serial": serial})
 
 
 def view(dial: Dial, name: str, behind: Mapping[str, Curve], *, banded: bool) -> str:

@@ -6,7 +6,7 @@ from datetime import datetime
 import pandas as pd
 
 from blend.signoff.verify import FIELDS
-from blend.text import text
+from blend.text import language, text
 from blend.views import sentences
 
 
@@ -19,5 +19,6 @@ def rendered(template: str, fields: Mapping[str, str], /, **values: object) -> s
         fields={name: fields.get(name, "") for name in FIELDS},
         made=datetime.now().astimezone().strftime("%Y-%m-%d %H:%M %Z"),
         sentences=sentences,
+        language=language.get(),
         **values,
     )

@@ -1,7 +1,6 @@
 """The sign-off report: one HTML file that needs nothing else to open or print."""
 
 import platform
-import shlex
 from collections.abc import Mapping
 from importlib.metadata import version
 
@@ -20,7 +19,7 @@ from blend.roc.goals import Line
 from blend.rules.formulas import ByVariant, Kernel, Trees, direction, inner, ranking
 from blend.signoff.verify import Verification
 from blend.study.listing import Listing
-from blend.text import text
+from blend.text import has, language, text
 from blend.text.figures import exact
 from blend.version import __version__
 from blend.views import (
@@ -34,6 +33,7 @@ from blend.views import (
     tables,
     verdict_text,
 )
+from blend.views.quoting_commands import command_line
 from blend.views.style import to_json
 
 _LISTED = 60
@@ -61,7 +61,8 @@ def _command(result: Verification, line: Line | None, fields: Mapping[str, str],
         sources = (f"{stem}.study",)
     elif sources == ("scores.csv",) and data.reading is None:
         sources = (f"{start}scores.csv",)
-    return shlex.join(
+    options += [] if language.get() == "en" else ["--language", language.get()]
+    return command_line(
         ["blend", "report", f"{start}rule.json", *sources, *options, "--out", "report.html"]
     )
 
@@ -109,6 +110,7 @@ def report(
         fields or {},
         result=result,
         rule=rule,
+        known_method=has(f"method_title.{rule.method}"),
         data=data,
         formula_text=formula_text,
         threshold=sign * rule.threshold,
@@ -130,13 +132,20 @@ def report(
         lot_charts=[f"{by} {kind}" for by, kind in charts if by == GROUP.noun],
         by_type=tables.breakdown(table[~by_lot]),
         by_lot=tables.breakdown(table[by_lot]),
-        escaped=mistakes(
-            data, result.scores, rule.passes_below, escapes=True, most=_LISTED, formula=rule.formula
+        escaped=tables.parts(
+            mistakes(
+                data,
+                result.scores,
+                rule.passes_below,
+                escapes=True,
+                most=_LISTED,
+                formula=rule.formula,
+            )
         ),
         findings=[*result.findings, *(f for f in findings(data) if f.code not in answered)],
         pictures=embedded.pictures(listing, worst, album),
         corrections=tables.headed(listed(data.corrections)),
-        left_out=left_out.head(_LISTED),
+        left_out=tables.parts(left_out.head(_LISTED)),
         n_left_out=len(left_out),
         versions=versions,
         command=command or _command(result, line, fields or {}, stem),

@@ -1,4 +1,4 @@
-"""The figure that each kind of result gives on request."""
+"""The headline and the figure that each kind of result gives on request."""
 
 import json
 
@@ -19,9 +19,21 @@ from blend.signoff.change import Change
 from blend.signoff.making import MadeRule
 from blend.signoff.monitoring import Monitoring
 from blend.signoff.repeatability import Repeatability
+from blend.signoff.verdict import Verdict
 from blend.signoff.verify import Verification
 from blend.text import text
-from blend.views import blends, changing, curves, evidence, repeats, stage_figures, watching
+from blend.views import (
+    blends,
+    changing,
+    curves,
+    evidence,
+    formula_text,
+    repeats,
+    sentences,
+    stage_figures,
+    verdict_text,
+    watching,
+)
 from blend.views.style import ACCENT, NG, OK, REVIEW, Figure, axis, plain, to_json
 from blend.views.style import figure as laid_out
 
@@ -74,3 +86,43 @@ def _figure(result: Result) -> Figure:
 def figure(result: Result) -> Figure:
     built: Figure = json.loads(to_json(_figure(result)))
     return built
+
+
+def headline(result: Result) -> str:
+    match result:
+        case Evaluation(models=models):
+            best = max(models, key=lambda model: model.curve.auc or 0)
+            auc = text(
+                "command.model", name=best.name, auc=sentences.auc(best.curve.auc, best.interval)
+            )
+            return f"{auc}. {sentences.outcome(best.counts, result.data)}"
+        case Search():
+            return text("formula.score", formula=formula_text.formula(result.fit.formula))
+        case Comparison():
+            return sentences.recommendation(result)
+        case TwoStages():
+            return sentences.overturned(result)
+        case MadeRule(verdict=Verdict() as verdict) | Verification(verdict=verdict):
+            return verdict_text.headline(verdict)
+        case MadeRule():
+            return formula_text.decision(result.rule)
+        case Catches():
+            return text("compare.catches_at", rate=result.overkill)
+        case Losses():
+            return text("compare.without", columns=result.columns)
+        case Applied():
+            counts = result.summary()
+            return text(
+                "lot.judged_with_review",
+                name=result.data.name,
+                ok=counts["ok"],
+                review=counts["review"],
+                ng=counts["ng"],
+            )
+        case Repeatability():
+            return repeats.headline(result)
+        case Monitoring():
+            return watching.headline(result)
+        case Change():
+            return changing.headline(result)
+    raise TypeError(f"{type(result).__name__} has no headline")

@@ -7,6 +7,7 @@ import pandas as pd
 from blend.analysis.comparison_rows import Row
 from blend.analysis.evaluate import Pairs
 from blend.analysis.stages import TwoStages
+from blend.data.roles import ROLES
 from blend.data.unique_names import distinct
 from blend.roc.confusion import Confusion
 from blend.roc.curve import Curve
@@ -16,7 +17,7 @@ from blend.rules.record import Tally
 from blend.rules.rule import Rule
 from blend.signoff.breakdown import OVER, TOTAL
 from blend.signoff.verdict import Price
-from blend.text import has, text
+from blend.text import has, retold, text
 from blend.text.figures import exact
 from blend.views import formula_text
 from blend.views.sentences import percent
@@ -77,7 +78,7 @@ def breakdown(table: pd.DataFrame) -> pd.DataFrame:
 
     shown = {
         "by": [worded("breakdown", by) for by in table["by"]],
-        "name": table["name"].tolist(),
+        "name": list(map(retold, table["name"])),
         "kind": [text(f"breakdown.{kind}") for kind in table["kind"]],
         "wrong": of_both("figure.share", list(table["wrong"]), list(table["parts"])),
         "rate": list(map(percent, table["rate"])),
@@ -109,7 +110,7 @@ def classification(counts: Confusion) -> pd.DataFrame:
 
 def ledger(tallies: Sequence[Tally]) -> pd.DataFrame:
     """Each line of a verdict's evidence, and their sum."""
-    names = distinct(each.name for each in tallies)
+    names = distinct(retold(each.name) for each in tallies)
     rows = [(name, each.counts, each.known) for name, each in zip(names, tallies, strict=True)]
     rows.append((text("lot.sum"), Price.of(tallies).counts, sum(each.known for each in tallies)))
     table = pd.DataFrame(
@@ -129,3 +130,10 @@ def variant_thresholds(rule: Rule) -> pd.DataFrame | None:
             map(exact, formula_text.variant_thresholds(formula, rule.review_from).values())
         )
     return headed(pd.DataFrame(table))
+
+
+def parts(table: pd.DataFrame) -> pd.DataFrame:
+    """A list of parts. Only its first two columns and the roles have Blend's own headings."""
+    own = {*table.columns[:2], *(role.heading for role in ROLES)}
+    table = table.assign(reason=list(map(retold, table["reason"]))) if "reason" in own else table
+    return table.rename(columns=lambda name: worded("heading", name) if name in own else name)

@@ -10,7 +10,7 @@ from blend.analysis import profiles
 from blend.arrays import Floats, Mask
 from blend.signoff.monitoring import Monitoring
 from blend.study.choices import Release
-from blend.text import text
+from blend.text import retold, text
 from blend.views import formula_text, verdict_text
 from blend.views.sentences import joined, percent
 from blend.views.style import GREY, NG, OK, Figure, axis, briefs, dots, figure, line, plain
@@ -20,6 +20,8 @@ from blend.views.tables import headed
 def headline(result: Monitoring) -> str:
     last, n = result.lots[-1], len(result.lots)
     counts = {"lot": last.name, "rate": last.rejected / last.parts, "n": n}
+    if result.broken and not result.alarms[-1]:
+        return text("monitor.broken")
     if not result.changes:
         return text("monitor.stable", **counts)
     first = min(
@@ -59,7 +61,7 @@ def audit(result: Monitoring) -> list[str]:
 
 
 def _lots_axis(result: Monitoring) -> dict[str, Any]:
-    names = list(briefs((lot.name for lot in result.lots), 14).values())
+    names = list(briefs((retold(lot.name) for lot in result.lots), 14).values())
     places = list(range(len(names) - 1, -1, -(len(names) // 6 + 1)))[::-1]
     ticks = [plain(names[place]) for place in places]
     return axis(
@@ -158,6 +160,7 @@ def percentiles(result: Monitoring, column: str) -> Figure:
 def lots(result: Monitoring) -> pd.DataFrame:
     table = result.table()
     shown = table[["lot", "parts", "rejected"]].assign(
+        lot=list(map(retold, table["lot"])),
         reject_rate=list(map(percent, table["reject_rate"])),
         upper_limit=list(map(percent, table["upper_limit"])),
         alarm=[
@@ -170,7 +173,7 @@ def lots(result: Monitoring) -> pd.DataFrame:
 
 def releases(released: Sequence[Release]) -> pd.DataFrame:
     rows = [
-        (each.date, each.name, formula_text.decision(each.rule), each.note)
+        (each.date, retold(each.name), formula_text.decision(each.rule), each.note)
         for each in reversed(released)
     ]
     return headed(pd.DataFrame(rows, columns=["date", "name", "Rule", "note"]))

@@ -65,13 +65,13 @@ def test_corrections_stay_when_the_files_or_the_sheet_change(visit, tmp_path):
         .choose("Lower is NG", "gloss")
         .choose("Scores", "leak")
     )
-    assert "'leak' gives the label away" in tab.text()
+    assert "'leak' reveals the label" in tab.text()
     tab.press("Leave it out")
 
     def holds(n, models):
         text = tab.text()
         assert f"Loaded: {n - NG[:n].sum()} OK and {NG[:n].sum()} NG parts, {models} models" in text
-        assert "Lower is NG for gloss." in text and "gives the label away" not in text
+        assert "Lower is NG for gloss." in text and "reveals the label" not in text
 
     holds(600, 2)
     tab.page.get_by_text("Add to the files below").click()

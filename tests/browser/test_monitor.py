@@ -28,4 +28,7 @@ def test_a_released_rule_is_watched_and_then_replaced(visit, tmp_path):
     )
     assert "newly escape: crack 3 of 8" in tab.text()
     assert "crack 3 of 8" in tab.download("Download the report", tmp_path).read_text("utf-8")
-    assert "The score new" in tab.press("Release the candidate").open("monitor").text()
+    assert (
+        "The score new"
+        in tab.press("Release the candidate").press("Release it anyway").open("monitor").text()
+    )

@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from blend.errors import InputError
+from blend.errors import InputError, not_loaded
 from blend.reading.formats import (
     cut_off,
     json_text,
@@ -34,9 +34,14 @@ _SMALL = 1 << 18
 
 
 def on_disk(path: str, *, keep: bool = False) -> Source:
-    """With `keep` the content is held in memory, as is a pipe's, which can be read only once."""
+    """With `keep` the content is held in memory, as is a pipe's, which can be read only once.
+
+    So is that of a file whose name is in another encoding, since no table could hold that name.
+    """
     try:
-        return Source(path, Path(path).read_bytes() if keep or Path(path).is_fifo() else None)
+        legible = path.encode(errors="surrogateescape").decode(errors="replace")
+        held = keep or legible != path or Path(path).is_fifo()
+        return Source(legible, Path(path).read_bytes() if held else None)
     except (OSError, ValueError) as error:
         raise _unreadable(path, error) from None
 
@@ -59,6 +64,8 @@ def read(
         table = _read_any(_unpacked(source), encoding, sheet, decimal)
     except (InputError, KeyboardInterrupt, SystemExit):
         raise
+    except ImportError as error:
+        raise not_loaded(error) from error
     except MemoryError:
         raise InputError("file.memory", file=source.name) from None
     # Each reader has its own errors for a damaged file, and a panic in Rust is not an Exception.
@@ -92,8 +99,6 @@ def _unpacked(source: Source) -> Source:
 
 
 def _unreadable(path: str, error: Exception) -> InputError:
-    if isinstance(error, IsADirectoryError):
-        return InputError("file.folder", path=path)
     reason = getattr(error, "strerror", None) or Message("file.invalid_path")
     return InputError("file.unopened", path=path, reason=reason)
 

@@ -20,7 +20,7 @@ from blend.reading.formats import limits, merged, sheet_marks, signatures
 from blend.reading.formats.layout import HEAD_ROWS, find_layout, to_columns, to_table
 from blend.reading.source import Source
 from blend.reading.table import Table
-from blend.text import Message, text
+from blend.text import Message, english
 
 
 def read_workbook(source: Source, sheet: str | None, decimal: str | None) -> Table:
@@ -64,7 +64,7 @@ def _promise(table: Table) -> int:
 
 
 def _read_sheet(book: CalamineWorkbook, sheet: str, source: Source, decimal: str | None) -> Table:
-    name = text("file.sheet", file=source.name, sheet=sheet)
+    name = english("file.sheet", file=source.name, sheet=sheet)
     try:
         page = book.get_sheet_by_name(sheet, load_merged_cells=True)
         merges = page.merged_cell_ranges

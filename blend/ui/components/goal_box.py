@@ -2,7 +2,7 @@
 
 from blend.study.choices import Goal
 from blend.study.value import Study
-from blend.text import text
+from blend.text import retold, text
 from blend.ui.components import controls
 
 _GOALS = {
@@ -26,7 +26,7 @@ def show(study: Study) -> None:
         if study.can_follow(usual):
             titles[usual] = text(f"goals.{name}")
     # A command may have recorded a goal that the page does not offer.
-    titles.setdefault(goal, goal.name.capitalize())
+    titles.setdefault(goal, retold(goal.name).capitalize())
     follow = controls.edits(Study.with_goal)
     controls.select("control.goal", titles, goal, follow, width=200)
     if limited:

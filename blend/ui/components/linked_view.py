@@ -8,7 +8,7 @@ import streamlit as st
 from blend.study.answers import Confusion, Curve
 from blend.study.draft import Dial, Draft
 from blend.study.value import Study
-from blend.text import section, text
+from blend.text import language, section, text
 from blend.ui.components import gallery
 from blend.ui.components.browser import Listener, component, plotly_url
 from blend.ui.components.display import say
@@ -39,7 +39,9 @@ def show(
     listener = Listener.on("linked", (dial.key, dial.sign), heard)
     data = {
         "view": study.cached(
-            "view", (dial.key, name), lambda: live.view(dial, name, behind or {}, banded=not judged)
+            "view",
+            (dial.key, name, language.get()),
+            lambda: live.view(dial, name, behind or {}, banded=not judged),
         ),
         "state": live.state(dial, study.choices.line, listener.serial),
         "address": listener.address,

@@ -11,6 +11,11 @@ function visitor() {
 export default function ({ data, setStateValue }) {
   loadPlotly(data.plotly); // This is on every page and runs first, so the first chart waits less.
   gestures().heard();
+  document.documentElement.lang = data.language;
+  if (data.wanted) {
+    document.cookie = `blend_language=${data.wanted}; path=/; max-age=31536000; samesite=strict`;
+    return location.reload();
+  }
   if (!data.known) {
     const own = sessionStorage.getItem("blend");
     const tab = own ?? localStorage.getItem("blend") ?? "";

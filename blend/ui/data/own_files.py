@@ -8,18 +8,15 @@ import streamlit as st
 from blend.errors import InputError
 from blend.study import archive, intake
 from blend.study.choices import Source
+from blend.study.sources import TABLE_TYPES
 from blend.study.value import Study
-from blend.text import text
+from blend.text import english, text
 from blend.ui.components import controls, file_list, header, question_box, roles_form, uploads
 from blend.ui.components.display import row, say
 from blend.ui.components.file_list import Slot
 from blend.ui.desk import desk, usable
 from blend.views import sentences
 
-_TABLES = [
-    "csv", "tsv", "txt", "dat", "xlsx", "xlsm", "xls", "ods", "parquet", "feather", "json", "jsonl",
-    "npy", "npz", "gz",
-]  # fmt: skip
 _SLOT = Slot("main", intake.on_the_table, intake.with_batch)
 
 
@@ -75,7 +72,7 @@ def _inputs(*, can_add: bool) -> None:
 
     def take_pasted() -> None:
         if isinstance(pasted, _Pasted) and pasted.cells.strip():
-            source = Source(text("file.pasted"), pasted.cells.encode("utf-8-sig", "replace"))
+            source = Source(english("file.pasted"), pasted.cells.encode("utf-8-sig", "replace"))
             own.controls.pop("pasted", None)
             own.edit(lambda study: take(study, [source], False))
 
@@ -89,7 +86,7 @@ def _inputs(*, can_add: bool) -> None:
                 "files.upload_folder",
                 take,
                 accept_multiple_files="directory",
-                type=_TABLES,
+                type=list(TABLE_TYPES),
                 width=460,
             )
         with st.popover(

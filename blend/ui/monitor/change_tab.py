@@ -4,10 +4,11 @@ from functools import partial
 
 import streamlit as st
 
+from blend.signoff.change import Change
 from blend.study import releases
 from blend.study.choices import Rule
 from blend.study.value import Study
-from blend.text import text
+from blend.text import retold, text
 from blend.ui.components import controls, deliveries, gallery, header, rule_actions, uploads
 from blend.ui.components.display import row, say, table
 from blend.ui.desk import desk
@@ -20,7 +21,7 @@ def _choice(study: Study, rule: Rule) -> int | str | None:
         if which is not None:
             controls.select(
                 "change.which",
-                releases.candidates(study, rule),
+                {key: retold(name) for key, name in releases.candidates(study, rule).items()},
                 which,
                 controls.chooses("candidate"),
                 50,
@@ -35,6 +36,22 @@ def _choice(study: Study, rule: Rule) -> int | str | None:
             )
         say(sentences.described(study.data), "quiet")
     return which
+
+
+def _release(result: Change, name: str, note: str) -> None:
+    """Unless the candidate is better, that takes a second click."""
+
+    def release() -> None:
+        desk().edit(partial(releases.releasing, rule=result.candidate, name=name, note=note))
+        desk().set_view("monitor_tab", "history")
+
+    key = f"release {result.candidate.as_run}"
+    if result.status == "better":
+        controls.button(key, text("change.release"), release)
+        return
+    with st.popover(text("change.release")):
+        say(text("change.not_better"), "warning")
+        controls.button(key, text("change.anyway"), release)
 
 
 def show(study: Study, rule: Rule) -> None:
@@ -57,10 +74,7 @@ def show(study: Study, rule: Rule) -> None:
         deliveries.download(text("sign.report"), "change-report.html", report, type="primary")
         deliveries.download_table(text("change.download"), "changed-parts.csv", result.table)
         rule_actions.save(lambda: result.candidate)
-        release = partial(releases.releasing, rule=result.candidate, name=name, note=headline)
-        controls.button(
-            f"release {result.candidate.as_run}", text("change.release"), controls.does(release)
-        )
+        _release(result, name, headline)
     listing, names = releases.listing(result), list(result.rows)
     for pair in (names[:2], names[2:]):
         gallery.whole(pair[0], result, listing, {each: text(f"heading.{each}") for each in pair}, 1)

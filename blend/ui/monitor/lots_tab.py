@@ -28,7 +28,9 @@ def show(study: Study, rule: Rule) -> None:
     result = production.shown(study, rule)
     changes, audit = watching.changes(result), watching.audit(result)
     with st.container(gap="xsmall"):
-        tone: Tone = "error" if result.alarms[-1] else "note" if changes else "good"
+        tone: Tone = (
+            "error" if result.alarms[-1] or result.broken else "note" if changes else "good"
+        )
         say("\n".join(changes[:_SAID_OPEN]), tone, watching.headline(result))
         if result.verdict is not None:
             say("\n".join(audit), verdict_text.tone(result.verdict))
