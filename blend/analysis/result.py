@@ -59,5 +59,7 @@ class Result(ABC):
     def _ipython_display_(self) -> None:
         from IPython.display import display
 
-        display({"text/html": self._repr_html_(), "text/plain": repr(self)}, raw=True)  # type: ignore[no-untyped-call]
-        self.figure().show()
+        words = {"text/html": self._repr_html_(), "text/plain": repr(self)}
+        # Plotly's own `show` needs nbformat, which a bare kernel lacks.
+        for bundle in filter(None, (words, self.figure()._repr_mimebundle_())):
+            display(bundle, raw=True)  # type: ignore[no-untyped-call]

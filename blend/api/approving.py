@@ -137,9 +137,9 @@ def report(
     from blend.views.report import report as page
 
     result, lot, said = _verified(rule, data, limits, study, fields or {}, own=True)
-    return page(
-        result, line or lot.line, command, said, album=sources.album(lot.batch.parts, pictures)
-    )
+    album = sources.album(lot.batch.parts, pictures)
+    with speaking(language):
+        return page(result, line or lot.line, command, said, album=album)
 
 
 def export(rule: RuleLike, target: str) -> bytes:

@@ -55,7 +55,7 @@ def search(
     *,
     study: Record = None,
 ) -> Search:
-    """One method's candidates, on all parts. These figures flatter; `compare` holds parts out.
+    """One method's candidates, on all parts. `compare` gives figures for new parts.
 
     Args:
         data: A dataset, a DataFrame, a dictionary of columns, a study, or the paths of files.

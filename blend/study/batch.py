@@ -17,6 +17,7 @@ from blend.reading.options import Options
 from blend.reading.source import File
 
 Value = TypeVar("Value")
+_UNKNOWN: Any = object()
 _RESULTS_OF_A_KIND = 3
 
 
@@ -152,9 +153,8 @@ class Batch:
         """A result on these parts. It is no part of the value, and may be forgotten at any time."""
         known = self._results.setdefault(kind, {})
         # Tabs share a batch, so each step on the dictionary must stand alone.
-        try:
-            value = known.pop(key)
-        except KeyError:
+        value: Value = known.pop(key, _UNKNOWN)
+        if value is _UNKNOWN:
             value = compute()
         known[key] = value
         for old in list(known)[:-_RESULTS_OF_A_KIND]:

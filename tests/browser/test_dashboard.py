@@ -103,7 +103,7 @@ def test_a_deep_link_on_a_cold_server(visit, serve, path):
     with serve() as url:
         tab = visit(path, url)
         expect(tab.page.locator(".plot.roc .js-plotly-plot")).to_be_visible()
-        assert tab.page.get_by_test_id("stTopNavLink").count() == 6
+        assert tab.page.get_by_test_id("stTopNavLink").count() == 7
         assert ("51 cells tie" in tab.text()) == (path == "combine") and not tab.page.get_by_role(
             "dialog"
         ).count()
@@ -202,7 +202,7 @@ def test_the_keyboard_chooses_a_cell(visit):
     assert (
         "0.7 × model2" in tab.select("Goal", "No escapes").text() and "Seen in this" in tab.text()
     )
-    assert "0.6 × model2" in tab.press("Back to the best").text()
+    assert "1.6 × model1 + 2.7 × model2" in tab.press("Back to the best").text()
 
 
 def test_names_stay_text_on_every_page(visit, tmp_path):
@@ -267,4 +267,5 @@ def test_four_tabs_searching_at_once_get_their_own_answers(visit, tmp_path):
     for tab in tabs:
         tab.page.get_by_test_id("stTopNavLink").filter(has_text="Combine").click()
     for tab, data in zip(tabs, lines, strict=True):
-        expect(tab.page.get_by_text(f"AUC: {blend.search(data, 'linear').auc:.4f}")).to_be_visible()
+        auc = blend.search(data, "linear").auc
+        expect(tab.page.get_by_text(f"). AUC: {auc:.4f}")).to_be_visible()

@@ -147,9 +147,11 @@ def test_long_names_that_differ_in_the_middle_are_two_choices(visit, tmp_path):
 
 def test_the_tour_gives_the_work_back_whatever_was_loaded_meanwhile(visit, tmp_path):
     tab = visit("data").upload(saved(tmp_path, "mine.csv", line().table())).go("Threshold")
-    tab.fill("Typed value", 7.5).press("Take the tour").go("Data").press("Examples", "radio")
+    tab.fill("Typed value", 7.5).go("Data").press("Take the tour").go("Data").press(
+        "Examples", "radio"
+    )
     tab.press("B: two models").press("Next").open("threshold").press("End the tour")
-    assert "mine.csv" in tab.text() and tab.threshold() == 7.5
+    assert "mine.csv" in tab.go("Threshold").text() and tab.threshold() == 7.5
     assert tab.press("Undo").threshold() != 7.5 and "mine.csv" in tab.text()
 
 
@@ -209,7 +211,10 @@ def test_a_lower_is_ng_model_is_seen_and_typed_in_its_own_units(visit, tmp_path)
         page.locator(name).bounding_box() for name in (".zone.flagged", ".plot.histogram")
     )
     assert zone["x"] < plot["x"] + 80
-    page.mouse.click(zone["x"] + zone["width"] - 40, zone["y"] + 50)
+    page.mouse.move(zone["x"] + zone["width"], zone["y"] + 50)
+    page.mouse.down()
+    page.mouse.move(zone["x"] + zone["width"] - 40, zone["y"] + 50, steps=4)
+    page.mouse.up()
     assert (
         tab.idle().counts() == counted(NG, table["gloss"] <= tab.threshold())
         and tab.threshold() < 5.3
