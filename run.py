@@ -70,6 +70,8 @@ def main(words: list[str]) -> int:
     if words and words[0] in TASKS:
         (module, home), extra, words = TASKS[words[0]], words[0], words[1:]
         os.chdir(ROOT)
+        # The tests' workers are sent this folder's name in UTF-8, whatever the code page.
+        os.environ["PYTHONIOENCODING"] = "utf-8"
     os.environ["PYTHONPATH"] = os.pathsep.join(
         filter(None, [str(ROOT), os.environ.get("PYTHONPATH")])
     )

@@ -70,9 +70,8 @@ def _explained(path: str | Path) -> Iterator[None]:
     except OSError as error:
         # Windows lets no other program replace a file that Excel has open.
         locked = isinstance(error, PermissionError) and os.path.isfile(path)  # noqa: PTH113 (it never raises)
-        raise InputError(
-            "write.locked" if locked else "write.failed", path=path, reason=error.strerror
-        ) from error
+        code, reason = "write.locked" if locked else "write.failed", error.strerror or ""
+        raise InputError(code, path=path, reason=reason.rstrip(".。")) from error
 
 
 def is_standard_output(path: str | Path) -> bool:

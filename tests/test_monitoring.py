@@ -224,3 +224,9 @@ def test_a_withdrawal_outlasts_other_data_and_labels_that_follow_make_no_new_lot
         intake.with_data(blend.Study.open("s.study"), blend.example("a")), RULE
     )
     assert len(found.lots) == 1 and found.broken and found.headline().startswith("Alarm")
+
+
+def test_an_audit_of_only_known_parts_leaves_the_bound_as_it_was(run):
+    _, fitted, _ = run("fit lot1.csv --method sum --max-escape 0.3 --out rule.json --json")
+    found = blend.monitor("rule.json", "lot1.csv")
+    assert found.verdict.escape.high == fitted["escape_high"]

@@ -11,7 +11,11 @@ from blend.views import changing, formula_text, repeats, sentences, tables, verd
 
 def _table(frame: pd.DataFrame, digits: int = 4) -> str:
     undefined = text("figure.undefined")
-    return frame.to_string(index=False, float_format=f"{{:.{digits}f}}".format, na_rep=undefined)
+    # A Japanese letter takes two columns.
+    with pd.option_context("display.unicode.east_asian_width", True):
+        return frame.to_string(
+            index=False, float_format=f"{{:.{digits}f}}".format, na_rep=undefined
+        )
 
 
 def evaluation(

@@ -17,12 +17,13 @@ from blend.reading.row_sets import judged_by
 from blend.roc.confusion import Confusion
 from blend.rules.falling import unguarded
 from blend.rules.formulas import direction
-from blend.rules.record import Chosen, Spec
+from blend.rules.record import Chosen, Proof, Spec
 from blend.rules.rule import Rule
 from blend.signoff import breakdown
 from blend.signoff.applying import check_texts
 from blend.signoff.by_type import observed
 from blend.signoff.counted import counts_of, one_row_each, reviewed_of
+from blend.signoff.entries import Entry
 from blend.signoff.ledger import Ledger
 from blend.signoff.placing import is_met, settled
 from blend.signoff.products import check_product, other_products
@@ -150,10 +151,15 @@ def chosen_for(ledger: Ledger) -> Chosen:
     """How the threshold of the ledger's rule stands to the parts, now that they are these."""
     proof = ledger.rule.sound_proof
     if ledger.rule.provisional or (proof and proof.chosen != "fixed" and ledger.lines):
-        same = proof is not None and len(proof.ledger) == len(ledger.lines)
-        same = same and not ledger.relabelled
-        return proof.chosen if proof and same else "picked"
+        return proof.chosen if proof and _adds_nothing(ledger, proof) else "picked"
     return "fixed"
+
+
+def _adds_nothing(ledger: Ledger, proof: Proof) -> bool:
+    """A lot that holds only known parts changes no bound."""
+    more = ledger.lines[len(proof.ledger) :]
+    empty = all(isinstance(line, Entry) and not len(line.rows) for line in more)
+    return empty and len(ledger.lines) >= len(proof.ledger) and not ledger.relabelled
 
 
 def on_ledger(

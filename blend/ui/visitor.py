@@ -18,7 +18,7 @@ from blend.study.choices import Edits
 from blend.study.folder import Recent
 from blend.study.history import Sitting
 from blend.study.value import Study
-from blend.text import Message, language
+from blend.text import Message, language, section
 from blend.ui import desk as desks
 from blend.ui.components.browser import component, plotly_url
 from blend.ui.desk import Desk
@@ -112,7 +112,11 @@ def greet(desk: Desk) -> bool:
 def announce(desk: Desk) -> None:
     """Call it once the gestures are settled: a changing `run` tells the browser that they are."""
     data = {"token": desk.token, "known": desk.visitor is not None, "run": secrets.token_hex(4)}
-    data |= {"language": language.get(), "wanted": desk.language_wanted}
+    data |= {
+        "language": language.get(),
+        "wanted": desk.language_wanted,
+        "uploader": section("uploader"),
+    }
     component("tab", "plotly.js", "gestures.js")(
         key="tab", data=data | {"plotly": plotly_url()}, on_hello_change=lambda: None
     )

@@ -12,6 +12,9 @@ export default function ({ data, setStateValue }) {
   loadPlotly(data.plotly); // This is on every page and runs first, so the first chart waits less.
   gestures().heard();
   document.documentElement.lang = data.language;
+  for (const [name, said] of Object.entries(data.uploader)) {
+    document.documentElement.style.setProperty(`--blend-${name}`, JSON.stringify(said));
+  }
   if (data.wanted) {
     document.cookie = `blend_language=${data.wanted}; path=/; max-age=31536000; samesite=strict`;
     return location.reload();
