@@ -35,7 +35,7 @@ def calls(folder):
         blend.fit(data, "linear", max_escape=0.02),
         np.column_stack([*data.scores.values()]),
     )
-    by_type = {str(data.table()["defect_type"].dropna().max()): 0.05}
+    by_type = {data.table()["defect_type"][data.ng].iloc[0]: 0.05}
     found = {
         "load": lambda: blend.load(folder / "scores.csv"),
         "load, arrays": lambda: blend.load(data.ng, matrix),

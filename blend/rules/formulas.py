@@ -11,6 +11,7 @@ from blend.arrays import Counts, Floats
 from blend.data.dataset import plain_text
 from blend.errors import InputError
 from blend.rules.terms import LARGEST, STAGE_ONE, Columns, Guard, Plain, Term, text_values
+from blend.workers import CORES, each
 
 _KERNEL_BLOCK = 600
 
@@ -72,13 +73,21 @@ class Kernel(Plain, frozen=True, tag_field="shape", tag="kernel"):
         centres, heights = (np.array(rows)[:, :, None] for rows in (self.centres, self.heights))
         # Element by element, unlike a matrix product, gives equal parts the very same score.
         ends = np.linspace(0, len(total), len(total) // _KERNEL_BLOCK + 2).astype(int)
-        for block in starmap(slice, pairwise(ends)):
-            squares = np.zeros((centres.shape[1], block.stop - block.start))
-            for place, centre in zip(places, centres, strict=True):
-                step = place[block] - centre
-                squares += np.multiply(step, step, out=step)
-            for width, height in zip(self.widths, heights, strict=True):
-                total[block] += np.divide(height, np.add(squares, width, out=step), out=step).sum(0)
+        blocks = list(starmap(slice, pairwise(ends)))
+
+        @np.errstate(over="ignore", invalid="ignore")
+        def bend(some: list[slice]) -> None:
+            for block in some:
+                squares = np.zeros((centres.shape[1], block.stop - block.start))
+                for place, centre in zip(places, centres, strict=True):
+                    step = place[block] - centre
+                    squares += np.multiply(step, step, out=step)
+                for width, height in zip(self.widths, heights, strict=True):
+                    np.divide(height, np.add(squares, width, out=step), out=step)
+                    total[block] += step.sum(0)
+
+        shares = [blocks[core::CORES] for core in range(CORES)]
+        list((each if len(blocks) > 2 * CORES else map)(bend, shares))
         return np.asarray(total + self.bias)
 
     def score(self, columns: Columns) -> Floats:

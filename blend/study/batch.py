@@ -153,7 +153,7 @@ class Batch:
         """A result on these parts. It is no part of the value, and may be forgotten at any time."""
         known = self._results.setdefault(kind, {})
         # Tabs share a batch, so each step on the dictionary must stand alone.
-        value: Value = known.pop(key, _UNKNOWN)
+        value = known.pop(key, _UNKNOWN)
         if value is _UNKNOWN:
             value = compute()
         known[key] = value
