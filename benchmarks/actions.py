@@ -44,7 +44,6 @@ def calls(folder):
     for method in ("linear", "power", "thresholds", "smooth", "boosting", "two-stage"):
         found[f"search, {method}"] = lambda method=method: blend.search(first(), method)
     return found | {
-        "compare, the advice": lambda: blend.compare(first()).headline(),
         "compare, every row": lambda: blend.compare(first()).summary(),
         "catches": lambda: blend.catches(first()).table(),
         "without": lambda: blend.without(first()).table(),

@@ -8,7 +8,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from blend.arrays import Counts, Floats, Places
-from blend.data.dataset import Dataset, hash_rows
+from blend.data.dataset import Dataset
+from blend.data.hashing import hash_rows
 from blend.reading.row_sets import judged_by
 from blend.rules.record import Origin
 from blend.version import __version__

@@ -16,7 +16,8 @@ from numpy.typing import NDArray
 
 from blend.analysis import origin as origins
 from blend.arrays import Counts, Floats, Hashes, Mask, Places
-from blend.data.dataset import Dataset, hash_rows
+from blend.data.dataset import Dataset
+from blend.data.hashing import hash_rows
 from blend.rules.record import Origin
 
 _BEYOND_CHANCE = 4

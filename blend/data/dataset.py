@@ -2,8 +2,7 @@
 
 import hashlib
 import re
-import zlib
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
 from typing import Any, TypeAlias
@@ -15,6 +14,7 @@ from numpy.typing import NDArray
 from blend.arrays import Counts, Floats, Hashes, Mask
 from blend.data.as_read import Correction, Reading
 from blend.data.extras import Extras
+from blend.data.hashing import hash_column, hash_rows
 from blend.data.roles import DEFECT_TYPE, GROUP, PART, ROLES, TIME, VARIANT, Role
 from blend.data.unique_names import distinct
 from blend.data.words import SPACES, key
@@ -309,7 +309,7 @@ class Dataset:
         for name, values in named.items():
             sha.update(repr(name).encode())
             if isinstance(values, pd.Categorical):
-                sha.update(_hash_column(values).data)
+                sha.update(hash_column(values).data)
             elif values is not None:
                 sha.update(np.ascontiguousarray(values).data)
         return sha.hexdigest()
@@ -326,18 +326,6 @@ class Dataset:
 
 
 _LABELS = pd.Index(["OK", "NG"])
-
-
-def hash_rows(columns: Iterable[Column], n: int) -> Hashes:
-    return sum((_hash_column(values) for values in columns), np.zeros(n, np.uint64))
-
-
-def _hash_column(values: Column) -> Hashes:
-    if isinstance(values, pd.Categorical):
-        codes = [zlib.crc32(str(category).encode()) for category in values.categories]
-        return pd.util.hash_array(np.array([*codes, 0], np.uint64)).take(values.codes)
-    # Adding zero makes -0.0 and 0.0 one value.
-    return np.asarray(pd.util.hash_array(values + 0.0), np.uint64)
 
 
 def plain_text(value: str) -> str:

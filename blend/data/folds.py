@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 
 from blend.arrays import Counts, Hashes, Mask
-from blend.data.dataset import Dataset, hash_rows
+from blend.data.dataset import Dataset
+from blend.data.hashing import hash_rows
 
 
 def _mixed(hashes: Hashes, seed: int) -> Hashes:

@@ -7,11 +7,11 @@ from blend.roc.curve import Curve
 from blend.roc.goals import Goal
 
 _RESAMPLES = 400
-_MARKS = 300
+_MARKS = 100
 
 
 def _cuts(curve: Curve, threshold: float) -> Floats:
-    """Every score of a small sample. Of a large one, ever fewer away from the threshold."""
+    """Every score near the threshold, and ever fewer away from it."""
     marks = []
     for scores in (each for each in (curve.ok, curve.ng) if len(each)):
         away = np.geomspace(1, len(scores) + 1, _MARKS).astype(int) - 1

@@ -13,7 +13,7 @@ from blend.errors import InputError
 from blend.rules.terms import LARGEST, STAGE_ONE, Columns, Guard, Plain, Term, text_values
 from blend.workers import CORES, each
 
-_KERNEL_BLOCK = 600
+_KERNEL_BLOCK = 2000
 
 
 def _linked(total: Floats, link: str) -> Floats:

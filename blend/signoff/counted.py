@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from blend.arrays import Counts, Floats, Mask
-from blend.data.dataset import Dataset, hash_rows
+from blend.data.dataset import Dataset
+from blend.data.hashing import hash_rows
 from blend.roc.confusion import Confusion
 from blend.rules.rule import Rule
 

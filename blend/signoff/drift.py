@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from blend.arrays import Counts, Floats, Hashes
-from blend.data.dataset import Dataset, hash_rows
+from blend.data.dataset import Dataset
+from blend.data.hashing import hash_rows
 from blend.signoff.lots_alike import ranks
 
 _FEWEST = 20
