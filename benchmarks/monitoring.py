@@ -33,6 +33,8 @@ CHANGES = {
     "step of 0.5 down": np.full(AFTER, -0.5),
     "step of 0.2 up": np.full(AFTER, 0.2),
     "step of 0.2 down": np.full(AFTER, -0.2),
+    "drift of 0.005 a lot up": 0.005 * np.arange(1, 100),
+    "drift of 0.005 a lot down": -0.005 * np.arange(1, 100),
     "drift of 0.02 a lot up": 0.02 * np.arange(1, AFTER + 1),
     "drift of 0.02 a lot down": -0.02 * np.arange(1, AFTER + 1),
 }
@@ -130,12 +132,12 @@ def main(lines=200):
     )
     rows, reach = [], stable(lines)[1]
     for name, shifts in CHANGES.items():
-        own, chart = changed(shifts, lines, reach)
+        own, chart = changed(shifts, lines // 2, reach)
         rows.append(
             (name, (own <= 2).mean(), np.median(own), np.median(chart), own.mean(), chart.mean())
         )
     names = ["change", "in two lots", "median", "p' median", "mean", "p' mean"]
     yield (
-        f"Lots until the alarm, at most {AFTER + 1}, at the same false alarms",
+        f"Lots until the alarm, at the same false alarms. None counts as {AFTER + 1}, or 100",
         pd.DataFrame(rows, columns=names),
     )

@@ -12,8 +12,11 @@ from blend import Aim, Settings
 from blend.roc.confusion import Confusion
 from blend.roc.goals import Goal
 from blend.roc.resampling import threshold_range
+from blend.rules.formulas import Sum
+from blend.rules.terms import Term
 from blend.study import approval, combination, second_stage
 from blend.views import curves, formula_text, sentences
+from blend.views.blends import scatter
 
 
 @pytest.fixture(scope="module")
@@ -104,3 +107,12 @@ def test_the_band_holds_the_true_curve():
         return np.interp(0.1, back[::-1], lower[::-1]) <= true <= np.interp(0.1, x, upper)
 
     assert np.mean([holds(seed) for seed in range(200)]) >= 0.95
+
+
+def test_the_scatter_keeps_its_axes_from_one_blend_to_the_next():
+    data, ranges = blend.example("pictures"), []
+    for weights in ((0.1, 3), (3, 0.1)):
+        formula = Sum(tuple(Term(m, weight=w) for m, w in zip(data.models, weights, strict=True)))
+        layout = scatter(data, data.models, formula, 30, formula.score(data.scores))["layout"]
+        ranges.append([layout[name]["range"] for name in ("xaxis", "yaxis")])
+    assert ranges[0] == ranges[1]

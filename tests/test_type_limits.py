@@ -109,3 +109,11 @@ def test_a_lot_of_one_type_never_proves_the_limit_on_all(run, tmp_path):
         found = run(f"verify r.json b.csv {more} --json")[1]
         assert found["status"] != "met" and found["types"][0]["status"] == "met"
         assert found["proven_threshold"] is None
+
+
+def test_a_type_that_breaks_the_overall_limit_is_on_the_reports_first_page():
+    data = blend.load(defects(0, scratch=900, crack=10))
+    made = blend.fit(data, threshold=2.6, max_escape=0.03, tried=1)
+    first_page = blend.report(made, data).partition("<h2>")[0]
+    assert made.verdict.status == "met"
+    assert "clearly over its limit for" in first_page and "crack" in first_page

@@ -86,9 +86,10 @@ def _rates(lots: Sequence[LotFigures]) -> Series:
 
     parts, held = np.array([(lot.parts, lot.rejected + lot.reviewed) for lot in lots]).T
     share = (held + 0.5) / (parts + 1)
-    z, usual = ndtri(share), np.cumsum(held + 0.5) / np.cumsum(parts + 1)
-    density = np.exp(-(ndtri(usual) ** 2) / 2) / math.sqrt(2 * math.pi)
-    return Series(z, usual * (1 - usual) / density**2 / parts, None)
+    # A lot with hardly any rejects says less than the usual share would suggest.
+    both = np.array([share, np.cumsum(held + 0.5) / np.cumsum(parts + 1)])
+    density = np.exp(-(ndtri(both) ** 2) / 2) / math.sqrt(2 * math.pi)
+    return Series(ndtri(share), (both * (1 - both) / density**2).max(0) / parts, None)
 
 
 class _Watch:

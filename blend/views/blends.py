@@ -125,13 +125,17 @@ def frontier(found: Frontier, shown: Confusion | None = None) -> Figure:
     return figure(traces, x, y, 300, dragmode=False)
 
 
+def _thinned(rows: Counts) -> Counts:
+    return rows[:: len(rows) // (_SCATTERED + 1) + 1]
+
+
 def _drawn_rows(members: Mask, scores: Floats) -> Counts:
     """All of a small class. Of a large one, an even sample and the parts scored most wrongly."""
     rows = np.flatnonzero(members)
     if len(rows) <= _SCATTERED:
         return rows
     hardest = rows[np.argpartition(scores[rows], _SCATTERED // 5)[: _SCATTERED // 5]]
-    return np.union1d(rows[:: len(rows) // _SCATTERED + 1], hardest)
+    return np.union1d(_thinned(rows), hardest)
 
 
 def scatter(
@@ -145,9 +149,11 @@ def scatter(
     """Two models against each other. Any others are held at their median for the boundary."""
     a, b = (data.scores[model] for model in pair)
     shown = _drawn_rows(~data.labels, -scores), _drawn_rows(data.labels, scores)
-    ranges = [span(*(np.sort(values[rows]) for rows in shown)) for values in (a, b)]
+    # The axes and the held models go by parts that no formula chose, so only the boundary moves.
+    usual = [_thinned(np.flatnonzero(data.labels == label)) for label in (False, True)]
+    ranges = [span(*(np.sort(values[rows]) for rows in usual)) for values in (a, b)]
     xs, ys = (np.linspace(*ends, _MESH) for ends in ranges)
-    mesh = {name: np.full(_MESH**2, np.median(v[shown[0]])) for name, v in data.scores.items()}
+    mesh = {name: np.full(_MESH**2, np.median(v[usual[0]])) for name, v in data.scores.items()}
     mesh |= {pair[0]: np.tile(xs, _MESH), pair[1]: np.repeat(ys, _MESH)}
     margin = ranking(formula, mesh).reshape(_MESH, _MESH) - threshold
     near = float(np.quantile(np.abs(margin), 0.1)) or 1.0
