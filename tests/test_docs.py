@@ -1,6 +1,7 @@
 """The manual's commands and code run, and its links lead somewhere."""
 
 import re
+import runpy
 import shlex
 import subprocess
 import sys
@@ -15,7 +16,7 @@ from blend.rules.rule import Rule
 from blend.views.downloads import csv_bytes
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
 
 
 def blocks(page):
@@ -73,3 +74,8 @@ def test_links_lead_to_a_file_and_a_heading(page):
         assert not anchor or re.search(
             f"(?im)^#+ {anchor.replace('-', '.')}$", target.read_text("utf-8")
         )
+
+
+def test_the_reference_says_what_the_docstrings_say():
+    reference = runpy.run_path(str(ROOT / "docs" / "reference.py"))
+    assert reference["PAGE"].read_text("utf-8") == reference["page"]()

@@ -4,8 +4,8 @@ from functools import partial
 
 import streamlit as st
 
-from blend.signoff.change import Change
 from blend.study import releases
+from blend.study.answers import Change
 from blend.study.choices import Rule
 from blend.study.value import Study
 from blend.text import retold, text
