@@ -2,6 +2,7 @@
 
 import os
 import threading
+import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -41,12 +42,14 @@ def each(work: Callable[[Item], Out], items: Iterable[Item]) -> Iterator[Out]:
         return
     queued: deque[Future[Out]] = deque()
     try:
-        for item in items:
-            queued.append(_pool.submit(work, item))
-            if len(queued) > 2 * CORES:
+        # scikit-learn empties and refills the warning filters, which on threads can lose them.
+        with warnings.catch_warnings():
+            for item in items:
+                queued.append(_pool.submit(work, item))
+                if len(queued) > 2 * CORES:
+                    yield queued.popleft().result()
+            while queued:
                 yield queued.popleft().result()
-        while queued:
-            yield queued.popleft().result()
     finally:
         for future in queued:
             future.cancel()

@@ -82,6 +82,7 @@ def test_overflow_is_held_as_in_the_product(runner, target):
 
 
 @pytest.mark.parametrize("target", CODE)
+@pytest.mark.slow
 def test_a_large_rule_compiles_and_agrees(runner, target):
     rule = large_rule()
     assert set(assert_agrees(runner(target), rule, parts_for(rule, 40))) == {"OK", "NG"}

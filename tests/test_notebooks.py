@@ -221,8 +221,10 @@ def test_the_classifier_in_a_pipeline_and_in_cross_validation():
 
 
 def test_the_classifier_takes_a_limit_and_a_model_whose_low_scores_are_ng():
-    plain = blend.BlendClassifier("linear", max_escape=0.3).fit(SCORES, NG)
+    plain = blend.BlendClassifier("linear", max_escape=0.3)
     other = SCORES.assign(m0=-SCORES["m0"])
     turned = clone(plain).set_params(lower_is_ng=["m0"]).fit(other, NG)
     assert turned.verdict_.status == "met" and np.mean(~turned.predict(other)[NG]) <= 0.3
-    assert turned.score(other, NG) == pytest.approx(plain.score(SCORES, NG), abs=0.1)
+    # A limit sets parts aside by their values, so only fits without one see the same parts.
+    plain, turned = (clone(each).set_params(max_escape=None) for each in (plain, turned))
+    assert (turned.fit(other, NG).predict(other) == plain.fit(SCORES, NG).predict(SCORES)).all()

@@ -46,6 +46,7 @@ def test_the_classic_recipe_on_mnist(mnist):
     assert album.picture(album.views(overturned)[0][0], 256).startswith(b"\xff\xd8")
 
 
+@pytest.mark.slow
 def test_the_default_halves_the_classic_errors_on_mnist(mnist):
     steps = []
     rule = blend.fit(mnist[0], "two-stage", progress=lambda done, _: steps.append(done))

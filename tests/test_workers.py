@@ -1,3 +1,5 @@
+import warnings
+
 import pytest
 from made import line
 
@@ -24,3 +26,9 @@ def test_a_search_is_abandoned_when_its_progress_raises(monkeypatch):
             line(models=2), "power", blend.Settings(axes=(blend.Axis(steps=100),) * 2), overtaken
         )
     assert 0 < len(rows) <= 2 * CORES + 1
+
+
+def test_the_callers_warning_filters_outlast_work_that_resets_them():
+    before = list(warnings.filters)
+    assert before and list(each(lambda _: warnings.resetwarnings(), range(3))) == [None] * 3
+    assert warnings.filters == before

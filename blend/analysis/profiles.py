@@ -76,7 +76,7 @@ class Seen(Plain, frozen=True):
 
 def _normal(values: Floats, profile: Profile) -> Floats:
     """Beyond the known values, the scale goes on as it ended."""
-    x, z = np.array(profile.values), np.array(profile.levels)
+    x, z = np.clip(profile.values, -1e150, 1e150), np.array(profile.levels)
     if len(x) == 1:
         return np.asarray(_FURTHEST * np.sign(values - x[0]))
     low = x[0] - (z[0] + _FURTHEST) * (x[1] - x[0]) / (z[1] - z[0])

@@ -75,7 +75,6 @@ def layer(data: Dataset, seed: int, epochs: int = 4, batch: int = 32) -> Trained
 
 
 def _regression(design: Floats, data: Dataset, strength: float) -> Any:
-    _expect_no_convergence()
     solver = "lbfgs" if design.shape[1] > _WIDE else "newton-cholesky"
     # The classes weigh alike. Scaling both is the same as setting C, which is being renamed.
     half = strength * len(data) / 2
@@ -237,6 +236,7 @@ def learn(learner: Learner, data: Dataset, seed: int) -> Sum | Trees:
     """From all the dataset's scores and features, to a probability of NG."""
     train, most = _LEARNERS[learner]
     sample = data.take(learning_rows(data, seed, most))
+    _expect_no_convergence()
     # OpenMP's threads spin while they wait, which is ruinous once the cores are shared.
     one_thread = _threads.select(user_api="openmp").limit(limits=1)
     with one_thread, config_context(assume_finite=True, skip_parameter_validation=True):

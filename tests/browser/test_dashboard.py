@@ -261,6 +261,7 @@ def test_a_simulation_and_its_settings_survive_a_refresh(visit):
     expect(tab.page.get_by_label("NG parts", exact=True)).to_have_value("321")
 
 
+@pytest.mark.slow
 def test_four_tabs_searching_at_once_get_their_own_answers(visit, tmp_path):
     lines = [line(seed, 20_000, 600, models=2) for seed in range(4)]
     tabs = [visit("data").upload(saved(tmp_path, "lot.csv", data.table())) for data in lines]

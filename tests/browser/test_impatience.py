@@ -56,6 +56,7 @@ def test_a_slow_click_is_not_lost_when_the_edit_moves_the_button(visit, tmp_path
     assert json.loads(started.value.path().read_text())["threshold"] == 3
 
 
+@pytest.mark.slow
 def test_corrections_stay_when_the_files_or_the_sheet_change(visit, tmp_path):
     with pd.ExcelWriter(book := tmp_path / "book.xlsx") as sheets:
         SHOP.assign(leak=NG * 1.0).to_excel(sheets, sheet_name="all", index=False)
@@ -86,6 +87,7 @@ def test_corrections_stay_when_the_files_or_the_sheet_change(visit, tmp_path):
     holds(600, 2)
 
 
+@pytest.mark.slow
 def test_settings_and_hand_set_thresholds_outlast_a_page_switch_and_the_axes(visit, tmp_path):
     tab = visit("data").upload(saved(tmp_path, "lot.csv", line().table())).go("Combine")
     tab.press("Search settings").select("Aim at", "Partial AUC").select("Common scale", "Never")
@@ -110,6 +112,7 @@ def test_settings_and_hand_set_thresholds_outlast_a_page_switch_and_the_axes(vis
         assert tab.select("Across", other).threshold() == typed
 
 
+@pytest.mark.slow
 def test_a_test_file_and_a_next_lot_are_read_as_the_first(visit, tmp_path):
     first, later = SHOP.drop(columns="gloss"), shop(1).drop(columns="gloss")
     first, later = (t.assign(other=np.resize([0.1, 0.5, 0.2], 600)) for t in (first, later))
@@ -145,6 +148,7 @@ def test_long_names_that_differ_in_the_middle_are_two_choices(visit, tmp_path):
         assert f"AUC {roc_auc_score(data.ng, data.scores[model]):.4f} (95%" in tab.idle().text()
 
 
+@pytest.mark.slow
 def test_the_tour_gives_the_work_back_whatever_was_loaded_meanwhile(visit, tmp_path):
     tab = visit("data").upload(saved(tmp_path, "mine.csv", line().table())).go("Threshold")
     tab.fill("Typed value", 7.5).go("Data").press("Take the tour").go("Data").press(
@@ -158,6 +162,7 @@ def test_the_tour_gives_the_work_back_whatever_was_loaded_meanwhile(visit, tmp_p
 @pytest.mark.parametrize(
     "moment", ["at once", "as the first arrives", "as the uploader is replaced"]
 )
+@pytest.mark.slow
 def test_a_second_file_dropped_while_the_first_uploads(visit, tmp_path, moment):
     table = line(0, 190_000, 10_000, models=2).table()
     paths = [saved(tmp_path, f"{m}.csv", table[["id", "label", m]]) for m in ("m0", "m1")]
@@ -225,6 +230,7 @@ def test_a_lower_is_ng_model_is_seen_and_typed_in_its_own_units(visit, tmp_path)
     assert moved > dragged and f"gloss ≤ {moved:g}." in tab.press("Take it to sign-off").text()
 
 
+@pytest.mark.slow
 def test_a_comma_in_a_number_and_a_number_out_of_range(visit, tmp_path):
     tab = visit("sign_off").press("On the line", "tab")
     expect(tab.page.get_by_label("Escape limit, %", exact=True)).to_have_value("2")

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 
+import pytest
 from made import line, saved
 from playwright.sync_api import expect
 
@@ -20,6 +21,7 @@ def on_disk(folder, word):
     time.sleep(0.3)
 
 
+@pytest.mark.slow
 def test_after_a_kill_the_tab_comes_back_as_it_was(visit, serve, tmp_path):
     folder, path = tmp_path / "kept", saved(tmp_path, "mine.csv", line(0, 600, 400).table())
     with serve(BLEND_DATA_DIR=str(folder)) as url:
@@ -89,6 +91,7 @@ def test_a_download_works_after_the_session_has_expired(visit, serve, browser, t
         tab.page.goto("about:blank")
 
 
+@pytest.mark.slow
 def test_recent_studies_are_reopened_and_deleted(visit, tmp_path):
     tab = visit("data").upload(saved(tmp_path, "first.csv", line().table()))
     tab.go("Threshold").fill("Typed value", 7.5).go("Data")
@@ -106,6 +109,7 @@ def test_recent_studies_are_reopened_and_deleted(visit, tmp_path):
     expect(tab.page.get_by_text("Nothing new is saved")).to_be_visible()
 
 
+@pytest.mark.slow
 def test_one_study_gives_one_verdict_on_the_page_and_the_command_line(visit, tmp_path):
     def command(*words):
         done = subprocess.run(

@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import pytest
+
 
 def files_in(shared, name):
     return sorted(path for path in (shared / "scores" / name).rglob("*") if path.is_file())
@@ -34,6 +36,7 @@ def test_a_folder_of_files_with_one_name(visit, shared):
     assert "355 NG" in tab.text()
 
 
+@pytest.mark.slow
 def test_labels_from_files_and_from_names(visit, shared):
     tab = visit("data").upload(*files_in(shared, "pyeer"))
     for nth, holds in enumerate(["Only OK parts", "Only NG parts"]):
