@@ -1,6 +1,5 @@
 """Fitted methods as plain data: columns in, one score out. NaN means that a part has no score."""
 
-from functools import reduce
 from itertools import pairwise, starmap
 from typing import Literal, TypeAlias
 
@@ -65,30 +64,32 @@ class Kernel(Plain, frozen=True, tag_field="shape", tag="kernel"):
             raise ValueError("a kernel's lists must fit its terms, axes, widths and centres")
 
     def unguarded(self, columns: Columns) -> Floats:
-        values = [term.values(columns) for term in self.terms]
-        total, *places = (
-            reduce(np.add, map(np.multiply, values, weights))
-            for weights in (self.slopes, *self.axes)
+        n = len(self.terms[0].read(columns))
+        spread = each if n > 2 * CORES * _KERNEL_BLOCK else map
+        values, total = list(spread(lambda term: term.values(columns), self.terms)), np.empty(n)
+        weights, centres, heights = (
+            np.array(rows)[:, :, None]
+            for rows in ((self.slopes, *self.axes), self.centres, self.heights)
         )
-        centres, heights = (np.array(rows)[:, :, None] for rows in (self.centres, self.heights))
-        # Element by element, unlike a matrix product, gives equal parts the very same score.
-        ends = np.linspace(0, len(total), len(total) // _KERNEL_BLOCK + 2).astype(int)
+        ends = np.linspace(0, n, n // _KERNEL_BLOCK + 2).astype(int)
         blocks = list(starmap(slice, pairwise(ends)))
 
+        # Element by element, unlike a matrix product, gives equal parts the very same score.
         @np.errstate(over="ignore", invalid="ignore")
-        def bend(some: list[slice]) -> None:
+        def add_up(some: list[slice]) -> None:
             for block in some:
+                total[block], *places = (weights * [column[block] for column in values]).sum(1)
                 squares = np.zeros((centres.shape[1], block.stop - block.start))
+                step = np.empty_like(squares)
                 for place, centre in zip(places, centres, strict=True):
-                    step = place[block] - centre
+                    np.subtract(place, centre, out=step)
                     squares += np.multiply(step, step, out=step)
                 for width, height in zip(self.widths, heights, strict=True):
                     np.divide(height, np.add(squares, width, out=step), out=step)
                     total[block] += step.sum(0)
 
-        shares = [blocks[core::CORES] for core in range(CORES)]
-        list((each if len(blocks) > 2 * CORES else map)(bend, shares))
-        return np.asarray(total + self.bias)
+        list(spread(add_up, [blocks[core::CORES] for core in range(CORES)]))
+        return total + self.bias
 
     def score(self, columns: Columns) -> Floats:
         with np.errstate(over="ignore", invalid="ignore"):
