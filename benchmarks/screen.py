@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 from playwright.sync_api import sync_playwright
 
-from benchmarks.actions import SIZES, sample
+from benchmarks.actions import SIZES, sample, write_files
 from benchmarks.common import parts
 from tests.browser.conftest import QUIET, Visit, serving
 
@@ -128,6 +128,12 @@ def first_chart(browser):
         return time.perf_counter() - start
 
 
+def upload(tab, path):
+    # The clock starts with a click.
+    tab.page.evaluate("dispatchEvent(new Event('mouseup'))")
+    tab.upload(path)
+
+
 def page_actions(browser, path):
     with dashboard(browser, "blend", "app", path, "--port") as tab:
         tab.open().page.wait_for_timeout(6000)
@@ -141,8 +147,13 @@ def page_actions(browser, path):
             "goal on Compare": lambda: tab.select("Goal", "No escapes"),
             "to Two stages": lambda: tab.go("Two stages"),
             "to Sign-off": lambda: tab.go("Sign-off"),
+            "release": lambda: tab.press("Release it"),
+            "to Monitor": lambda: tab.go("Monitor"),
+            "upload 20 lots": lambda: upload(tab, path.with_name("lots.csv")),
+            "change of model": lambda: tab.press("Change of model", "tab"),
             "to Data": lambda: tab.go("Data"),
             "back to Threshold": lambda: tab.go("Threshold"),
+            "check the labels": lambda: tab.press("Check the labels", "tab"),
         }
         for name, step in steps.items():
             tab.page.evaluate(UNTIL_DONE)
@@ -163,6 +174,7 @@ def main():
         )
         table = {}
         for n, models in SIZES:
+            write_files(path.parent, n, models)
             sample(n, models).table().to_parquet(path)
             table[f"{n:,} × {models}"] = dict(page_actions(browser, path))
         title = "Seconds for each click, by parts × models (in brackets: until progress shows)"
