@@ -7,6 +7,7 @@ import numpy as np
 
 from blend.analysis import profiles
 from blend.analysis.profiles import Seen
+from blend.arrays import Floats
 from blend.data.dataset import Dataset
 from blend.data.days import times_of
 from blend.roc import binomial
@@ -57,33 +58,29 @@ def sign_of(rule: Rule, name: str) -> float:
 
 
 def figures(rule: Rule, lots: Mapping[str, Dataset]) -> list[LotFigures]:
-    known, formula, found = profiles.of_rule(rule), rule.formula, []
-    for name, lot in lots.items():
-        _, reviewed, rejected = np.bincount(
-            rule.verdicts(formula.score(lot.columns)).codes, minlength=3
-        ).tolist()
-        parts = profiles.reported(lot)
-        own = {
-            v: profiles.of_variant(parts, formula, v)
-            for v in {each.variant for each in known.values()}
-        }
-        inputs = {
-            key: profiles.seen(
-                np.asarray(own[each.variant].columns[each.column], np.float64),
-                each,
-                sign_of(rule, each.column),
-            )
-            for key, each in known.items()
-        }
-        unknown = (
-            np.count_nonzero(formula.places(lot.columns) < 0)
-            if isinstance(formula, ByVariant)
-            else 0
+    return [of_lot(rule, name, lot, rule.formula.score(lot.columns)) for name, lot in lots.items()]
+
+
+def of_lot(rule: Rule, name: str, lot: Dataset, scores: Floats) -> LotFigures:
+    known, formula, parts = profiles.of_rule(rule), rule.formula, profiles.reported(lot)
+    _, reviewed, rejected = np.bincount(rule.verdicts(scores).codes, minlength=3).tolist()
+    own = {
+        v: profiles.of_variant(parts, formula, v) for v in {each.variant for each in known.values()}
+    }
+    inputs = {
+        key: profiles.seen(
+            np.asarray(own[each.variant].columns[each.column], np.float64),
+            each,
+            sign_of(rule, each.column),
         )
-        times = times_of(lot.head(50))
-        first = [] if times is None else times.dropna().head(1).tolist()
-        found.append(LotFigures(name, len(lot), rejected, reviewed, int(unknown), inputs, *first))
-    return found
+        for key, each in known.items()
+    }
+    unknown = (
+        np.count_nonzero(formula.places(lot.columns) < 0) if isinstance(formula, ByVariant) else 0
+    )
+    times = times_of(lot.head(50))
+    first = [] if times is None else times.dropna().head(1).tolist()
+    return LotFigures(name, len(lot), rejected, reviewed, int(unknown), inputs, *first)
 
 
 def _other_unit(now: Sequence[float], before: Sequence[float]) -> str | None:

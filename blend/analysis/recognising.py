@@ -33,8 +33,8 @@ def _names(data: Dataset, rows: Counts) -> Iterator[Places]:
         names = data.ids.take(rows)
         yield origins.hashed(names)
         for added in (r"\.[A-Za-z]\w{1,3}$", r"^.*[/\\]"):
-            if not (plainer := names.str.replace(added, "", regex=True)).equals(names):
-                yield origins.hashed(names := plainer)
+            if names.str.contains(added).any():
+                yield origins.hashed(names := names.str.replace(added, "", regex=True))
 
 
 def _by_name(known: NDArray[Any], names: Places, values: Floats, near: float) -> Mask:

@@ -9,12 +9,13 @@ import numpy as np
 
 from blend.analysis import profiles
 from blend.analysis.changepoint import Reference, Series, Shift
-from blend.analysis.lot_figures import LotFigures, fault_in, figures, sign_of
+from blend.analysis.lot_figures import LotFigures, fault_in, of_lot, sign_of
 from blend.arrays import Mask
 from blend.data.dataset import Dataset, Finding
 from blend.roc import binomial
 from blend.rules.record import Profile
 from blend.rules.rule import Rule
+from blend.rules.scoring import scores_on
 from blend.text import Message
 
 Kind = Literal[
@@ -222,8 +223,10 @@ def signals(rule: Rule, lots: Sequence[LotFigures], readiness: float = 1) -> lis
 
 def in_one_lot(rule: Rule, data: Dataset) -> list[Signal]:
     """With labels, the OK parts alone are compared. A note may be readier than an alarm."""
-    parts = data if data.ng is None else data.take(np.flatnonzero(~data.ng))
-    return signals(rule, figures(rule, {data.name: parts}), 30)[0] if len(parts) else []
+    parts, scores = data, scores_on(rule.formula, data)
+    if data.ng is not None:
+        parts, scores = data.take(np.flatnonzero(~data.ng)), scores[~data.ng]
+    return signals(rule, [of_lot(rule, data.name, parts, scores)], 30)[0] if len(parts) else []
 
 
 def shifts(rule: Rule, data: Dataset) -> list[Finding]:

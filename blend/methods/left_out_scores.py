@@ -12,7 +12,8 @@ from blend.data.dataset import Dataset
 from blend.methods.solution import Solution
 from blend.roc.curve import Curve
 from blend.roc.goals import Goal
-from blend.rules.formulas import Formula, Kernel, ranking
+from blend.rules.formulas import Formula, Kernel
+from blend.rules.scoring import ranking_on
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -24,7 +25,7 @@ class Smoothed(Solution):
 
     @cached_property
     def _scores(self) -> Floats:
-        return ranking(self.formula, self.fitted_on.columns)
+        return ranking_on(self.formula, self.fitted_on)
 
     @cached_property
     def _curves(self) -> tuple[Curve, Curve]:

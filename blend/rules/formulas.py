@@ -248,8 +248,12 @@ def own_scores(formula: Formula, columns: Columns) -> Floats:
     return inner(formula).score(columns) * direction(inner(formula)) + 0.0
 
 
-def ranking(formula: Formula, columns: Columns) -> Floats:
-    """Scores to count with. A part without one never passes, so it ranks above all others."""
-    scores = formula.score(columns)
+def unscored_on_top(scores: Floats) -> Floats:
+    """A part without a score never passes, so it ranks above all others."""
     scores[np.isnan(scores)] = LARGEST
     return scores
+
+
+def ranking(formula: Formula, columns: Columns) -> Floats:
+    """Scores to count with."""
+    return unscored_on_top(formula.score(columns))

@@ -15,6 +15,7 @@ from blend.errors import InputError
 from blend.rules.falling import unguarded
 from blend.rules.formulas import ByVariant, direction, inner, own_scores
 from blend.rules.rule import Rule
+from blend.rules.scoring import scores_on
 from blend.rules.terms import text_values
 from blend.signoff.products import other_products
 from blend.text import Message
@@ -72,7 +73,7 @@ def own_product(rule: Rule, data: Dataset) -> Dataset:
 def apply(rule: Rule, data: Dataset) -> Applied:
     whole = data if data.whole is None else data.whole
     check_texts(rule, whole)
-    scores = rule.formula.score(whole.columns)
+    scores = scores_on(rule.formula, whole)
     foreign, said_of_them = other_products(rule, whole)
     shifts = in_one_lot(rule, own_product(rule, whole if data.ng is None else data))
     shifts = [each for each in shifts if each.kind != "variant"]

@@ -6,8 +6,8 @@ import numpy as np
 
 from blend.data.dataset import Dataset
 from blend.data.folds import by_lottery
-from blend.rules.formulas import ranking
 from blend.rules.rule import Rule
+from blend.rules.scoring import ranking_on, scores_on
 
 _BY_CHANCE = 3.3
 
@@ -16,7 +16,7 @@ def fair_sample(rule: Rule, data: Dataset) -> Dataset:
     """Thinned until passed and held parts have a label equally often, where they clearly do not."""
     if data.whole is None or (labels := data.whole_labels) is None or (labels == -1).mean() < 0.2:
         return data
-    scores = rule.formula.score(data.whole.columns)
+    scores = scores_on(rule.formula, data.whole)
     sides = [scores < rule.passes_below, scores >= rule.passes_below]
     sizes, known = np.array([(rows.sum(), (labels[rows] >= 0).sum()) for rows in sides]).T
     if not sizes.all():
@@ -24,6 +24,6 @@ def fair_sample(rule: Rule, data: Dataset) -> Dataset:
     shares, share = known / sizes, known.sum() / sizes.sum()
     if np.ptp(shares) <= _BY_CHANCE * math.sqrt(share * (1 - share) * (1 / sizes).sum()):
         return data
-    held = ranking(rule.formula, data.columns) >= rule.passes_below
+    held = ranking_on(rule.formula, data) >= rule.passes_below
     ample = held if shares[1] > shares[0] else ~held
     return data.take(np.flatnonzero(~ample | by_lottery(data, 0, shares.min() / shares.max())))

@@ -14,8 +14,9 @@ from blend.data.words import key
 from blend.errors import InputError
 from blend.roc.curve import Curve
 from blend.roc.goals import Goal
-from blend.rules.formulas import Formula, ranking
+from blend.rules.formulas import Formula
 from blend.rules.record import Origin, Proof, Spec, Tally, TypeLimit, TypeProof
+from blend.rules.scoring import ranking_on
 from blend.signoff.entries import Entry
 
 LedgerLine: TypeAlias = Entry | Tally
@@ -28,7 +29,7 @@ def _parts(data: Dataset, rows: Mask) -> int:
 
 def observed(limit: TypeLimit, formula: Formula, low: float, data: Dataset) -> TypeProof:
     """A part escapes if it does in any of its runs."""
-    own, passed = data.of_kind(limit.name), ranking(formula, data.columns) < low
+    own, passed = data.of_kind(limit.name), ranking_on(formula, data) < low
     counts = _parts(data, own & passed), _parts(data, own)
     return TypeProof(
         limit, (counts,), untyped=_parts(data, data.perhaps_of_kind(limit.name) & passed)
@@ -40,7 +41,7 @@ def highest_holding(limit: TypeLimit, formula: Formula, data: Dataset) -> float:
     if not (own := data.of_kind(limit.name)).any():
         return math.inf
     rows = np.flatnonzero(own | ~data.labels)
-    curve = Curve.on(data.take(rows), ranking(formula, data.columns)[rows])
+    curve = Curve.on(data.take(rows), ranking_on(formula, data)[rows])
     return curve.threshold(Goal("escape", limit.rate))
 
 

@@ -32,9 +32,9 @@ from blend.rules.formulas import (
     direction,
     inner,
     own_scores,
-    ranking,
 )
 from blend.rules.rule import Rule
+from blend.rules.scoring import ranking_on, scores_on
 from blend.signoff.applying import check_texts
 from blend.signoff.making import make_rule
 from blend.signoff.products import check_product
@@ -54,7 +54,7 @@ def matched(released: Rule, data: Dataset, column: str) -> Rule:
         raise InputError("change.no_ok")
     if ((curve := Curve.on(data, scores)).auc or 0.5) < 0.4:
         raise InputError("change.reversed", column=column)
-    held = ~(released.formula.score(data.columns) < released.passes_below)
+    held = ~(scores_on(released.formula, data) < released.passes_below)
     goal = Goal("overkill", np.count_nonzero(held & ~data.labels) / data.n_ok)
     cut: tuple[Formula, float] = formula, curve.at_limit(goal)
     if isinstance(released.formula, ByVariant) and data.variant is not None:
@@ -99,7 +99,7 @@ class Change(Result):
 
     def _wrong(self, rule: Rule) -> Mask:
         """For each row, whether any run of its part is judged wrongly. Review holds it back."""
-        wrong = (rule.formula.score(self.data.columns) < rule.passes_below) == self.data.labels
+        wrong = (scores_on(rule.formula, self.data) < rule.passes_below) == self.data.labels
         return np.asarray(np.bincount(self._part, wrong) > 0)[self._part]
 
     @cached_property
@@ -147,7 +147,7 @@ class Change(Result):
         """Other OK parts would have given another threshold. How many escapes that typically is."""
         if not self.matched:
             return 0.0
-        ng, scores = self.data.labels, ranking(self.candidate.formula, self.data.columns)
+        ng, scores = self.data.labels, ranking_on(self.candidate.formula, self.data)
         curve = Curve.of(scores[self._first_rows], ng[self._first_rows])
         luck, fp = (
             math.sqrt(self.sizes["newly_rejected"] + self.sizes["newly_passed"]),

@@ -16,8 +16,9 @@ from blend.data.roles import GROUP
 from blend.reading.row_sets import judged_by
 from blend.roc.confusion import Confusion
 from blend.roc.curve import Curve
-from blend.rules.formulas import ByVariant, Formula, columns_of, ranking
+from blend.rules.formulas import ByVariant, Formula, columns_of
 from blend.rules.record import SHARES, Origin, Tally
+from blend.rules.scoring import ranking_on
 from blend.signoff.counted import first_copies, one_row_each, whole_parts
 from blend.signoff.lots_alike import companions
 
@@ -179,7 +180,7 @@ class Entry:
 
 def _once(formula: Formula, parts: Dataset, counted: Mask) -> tuple[Dataset, Floats, Mask]:
     """An NG part of an unknown variant is rejected unseen, which says nothing of the scores."""
-    scores = ranking(formula, parts.columns)
+    scores = ranking_on(formula, parts)
     rows = one_row_each(parts, scores)
     if isinstance(formula, ByVariant):
         rows &= ~parts.labels | (formula.places(parts.columns) >= 0)

@@ -29,6 +29,7 @@ from blend.roc.resampling import in_own_units, threshold_range
 from blend.rules.formulas import ByVariant, Formula, columns_of, direction
 from blend.rules.record import Origin
 from blend.rules.rule import VERSION, Rule
+from blend.rules.scoring import scores_on
 from blend.signoff.counted import counts_of
 from blend.signoff.entries import Entry
 from blend.signoff.signs import NG, OK, Signs
@@ -55,7 +56,7 @@ class MadeRule(Result):
 
     @property
     def counts(self) -> Confusion:
-        return counts_of(self.rule, self.rule.formula.score(self.data.columns), self.data.labels)
+        return counts_of(self.rule, scores_on(self.rule.formula, self.data), self.data.labels)
 
     def table(self) -> pd.DataFrame:
         rows = {"held out": self.held_out, "all parts": self.counts}

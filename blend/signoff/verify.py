@@ -19,6 +19,7 @@ from blend.rules.falling import unguarded
 from blend.rules.formulas import direction
 from blend.rules.record import Chosen, Proof, Spec
 from blend.rules.rule import Rule
+from blend.rules.scoring import scores_on
 from blend.signoff import breakdown
 from blend.signoff.applying import check_texts
 from blend.signoff.by_type import observed
@@ -58,7 +59,7 @@ class Verification(Result):
 
     @cached_property
     def scores(self) -> Floats:
-        return self.rule.formula.score(self.data.columns)
+        return scores_on(self.rule.formula, self.data)
 
     @cached_property
     def counts(self) -> Confusion:
@@ -101,7 +102,7 @@ class Verification(Result):
 
 def price_on(rule: Rule, data: Dataset) -> Price:
     """With each physical part counted once."""
-    scores = rule.formula.score(data.columns)
+    scores = scores_on(rule.formula, data)
     rows = one_row_each(data, scores)
     scores, ng = scores[rows], data.labels[rows]
     return Price(counts_of(rule, scores, ng), reviewed_of(rule, scores, ng))

@@ -16,7 +16,8 @@ from blend.pictures.albums import Album
 from blend.roc.curve import Curve
 from blend.roc.delong import auc_interval
 from blend.roc.goals import Line
-from blend.rules.formulas import ByVariant, Kernel, Trees, direction, inner, ranking
+from blend.rules.formulas import ByVariant, Kernel, Trees, direction, inner
+from blend.rules.scoring import ranking_on
 from blend.signoff.verify import Verification
 from blend.study.listing import Listing
 from blend.text import has, language, text
@@ -78,7 +79,7 @@ def report(
     from plotly.offline import get_plotlyjs
 
     rule, data, spec = result.rule, result.data, result.verdict.spec
-    curve = Curve.on(data, ranking(rule.formula, data.columns))
+    curve = Curve.on(data, ranking_on(rule.formula, data))
     table = result.table()
     thresholds = np.unique([rule.passes_below, rule.threshold]).tolist()
     sign = direction(rule.formula)
