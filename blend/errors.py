@@ -4,7 +4,7 @@ import re
 from functools import partial
 from typing import Any
 
-from blend.text import Message, english
+from blend.text import LANGUAGES, Message, english
 
 
 class InputError(ValueError):
@@ -20,6 +20,19 @@ class InputError(ValueError):
     def __reduce__(self) -> tuple[Any, ...]:
         # So that it can cross from a worker process.
         return partial(InputError, self.message.code, **self.message.figures), ()
+
+
+def reason_for(error: OSError) -> Message | str:
+    """The system words its own reasons in English."""
+    if isinstance(error, FileNotFoundError):
+        return Message("file.not_found")
+    return Message("file.denied") if isinstance(error, PermissionError) else error.strerror or ""
+
+
+def known_language(name: str | None) -> str | None:
+    if name not in (None, *LANGUAGES):
+        raise InputError("columns.one_of", option="language", allowed=LANGUAGES, value=name)
+    return name
 
 
 def not_loaded(error: ImportError | OSError) -> InputError:

@@ -48,7 +48,7 @@ class BlendClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         max_overkill: float | None = None,
         confidence: float = 0.95,
         ng: Any = None,
-        lower_is_ng: Sequence[str | int] = (),
+        lower_is_ng: Sequence[str | int] | str | int = (),
         random_state: int | None = 0,
     ) -> None:
         self.method, self.ng, self.lower_is_ng = method, ng, lower_is_ng
@@ -90,9 +90,8 @@ class BlendClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
                 "The labels hold only one class, and a rule needs both OK and NG parts."
             )
         columns, self.ng_ = self._columns(scores), self.classes_[self._ng_place()]
-        lower = [
-            each if isinstance(each, str) else list(columns)[each] for each in self.lower_is_ng
-        ]
+        named = [self.lower_is_ng] if isinstance(self.lower_is_ng, str | int) else self.lower_is_ng
+        lower = [each if isinstance(each, str) else list(columns)[each] for each in named]
         data = Dataset("X", pd.RangeIndex(1, len(labels) + 1), labels == self.ng_, columns)
         made = api.fit(
             replace(data, lower_is_ng=frozenset(data.only(lower).models)),

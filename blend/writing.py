@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-from blend.errors import InputError
+from blend.errors import InputError, reason_for
 
 
 def check_writable(path: str | Path) -> None:
@@ -70,8 +70,8 @@ def _explained(path: str | Path) -> Iterator[None]:
     except OSError as error:
         # Windows lets no other program replace a file that Excel has open.
         locked = isinstance(error, PermissionError) and os.path.isfile(path)  # noqa: PTH113 (it never raises)
-        code, reason = "write.locked" if locked else "write.failed", error.strerror or ""
-        raise InputError(code, path=path, reason=reason.rstrip(".。")) from error
+        code, reason = "write.locked" if locked else "write.failed", reason_for(error)
+        raise InputError(code, path=path, reason=str(reason).rstrip(".。")) from error
 
 
 def is_standard_output(path: str | Path) -> bool:

@@ -8,7 +8,7 @@ from blend.ui import navigation
 from blend.ui.components import controls
 from blend.ui.components.display import say
 from blend.ui.monitor import change_tab, history_tab, lots_tab
-from blend.views import formula_text
+from blend.views import formula_text, verdict_text
 
 study = navigation.start()
 if (release := releases.released(study)) is None:
@@ -17,6 +17,8 @@ if (release := releases.released(study)) is None:
 
 rule = formula_text.decision(release.rule)
 say(text("monitor.on_the_line", name=release.name, date=release.date, rule=rule), "quiet")
+if verdict := releases.unproven(study, release.rule):
+    say(text("monitor.unproven", said=verdict_text.headline(verdict)), "warning")
 tab, tabs = controls.tabs("monitor_tab", ["lots", "change", "history"])
 with tabs[tab]:
     if tab == "lots":

@@ -60,7 +60,7 @@ def test_lots_that_differ_far_from_the_threshold_cost_nothing():
 @pytest.mark.parametrize(
     ("lots", "said"),
     [
-        (4, "from 4 lots. The verdict covers lots like these"),
+        (4, "from 4 lots, so the verdict covers only lots like these"),
         (12, "12 lots, and the verdict covers future lots"),
     ],
 )

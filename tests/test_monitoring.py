@@ -49,6 +49,16 @@ def test_the_published_p_chart_and_laneys_factor(shared):
     )
 
 
+@pytest.mark.parametrize("ordinary", [1, 2, 4, 6])
+def test_the_limits_leave_out_the_lots_that_have_changed(days, ordinary):
+    lots = [*map(lot, range(ordinary)), lot(50, shift=1.2)]
+    table = blend.monitor(RULE, days(lots)).table()
+    share = np.mean([(each["score"] >= 2).mean() for each in lots[:-1]])
+    plain = share + 3 * np.sqrt(share * (1 - share) / 800)
+    assert table["reject_rate"].iloc[-1] > table["upper_limit"].iloc[-1]
+    assert ordinary > 4 or table["upper_limit"].iloc[-1] >= plain - 1e-12
+
+
 @pytest.mark.parametrize(
     ("change", "kind", "words"),
     [

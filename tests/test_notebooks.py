@@ -228,3 +228,40 @@ def test_the_classifier_takes_a_limit_and_a_model_whose_low_scores_are_ng():
     # A limit sets parts aside by their values, so only fits without one see the same parts.
     plain, turned = (clone(each).set_params(max_escape=None) for each in (plain, turned))
     assert (turned.fit(other, NG).predict(other) == plain.fit(SCORES, NG).predict(SCORES)).all()
+
+
+def test_series_whose_indexes_disagree_are_refused():
+    truth, score = pd.Series(NG), SCORES["m0"]
+    named = [each.set_axis("p" + each.index.astype(str)) for each in (truth, score)]
+    shuffled = score.sample(frac=1, random_state=0)
+    for pair in ((truth, shuffled), (truth, {"a": shuffled}), (named[0], named[1].sort_values())):
+        with pytest.raises(blend.InputError, match="different indexes"):
+            blend.load(*pair)
+    assert blend.load(*named).ids[:2].tolist() == ["p0", "p1"]
+    # As after a split, with scores that were wrapped anew.
+    part = truth[shuffled.index[:200]]
+    found = aucs(blend.load(part, pd.Series(score[part.index].to_numpy())))
+    assert found == {"score": pytest.approx(roc_auc_score(part, score[part.index]))}
+
+
+@pytest.mark.parametrize("names", [None, "id"])
+def test_verdicts_go_back_to_the_rows_of_their_frame(names):
+    rule = blend.fit(DATA, "sum").rule
+    frame = SCORES.sample(frac=0.7, random_state=0).rename_axis(names)
+    frame["score"] = blend.apply(rule, frame).table()["score"]
+    assert (frame["score"] == rule.formula.score(DATA.columns)[frame.index]).all()
+
+
+def test_one_name_stands_for_a_list_and_a_wrong_language_is_bad_input():
+    turned = blend.BlendClassifier("sum", lower_is_ng="m0").fit(SCORES.assign(m0=-SCORES["m0"]), NG)
+    assert turned.rule_.lower_is_ng == ["m0"]
+    with pytest.raises(blend.InputError, match="jp"):
+        blend.report(turned.rule_, DATA, language="jp")
+
+
+def test_a_search_shows_its_best_cell_first_and_other_answers_are_brief():
+    found = blend.search(blend.example("b"), "linear")
+    first = re.search(r"(?s)<tbody>.*?</tr>", found._repr_html_())[0]
+    assert f"{found.auc:.4g}" in first and f"{found.auc:.4f}" in found.headline()
+    assert len(repr(blend.fit(DATA, "sum", max_escape=0.1).verdict)) < 200
+    assert blend.findings(blend.example("b"))[0].text in repr(blend.findings(blend.example("b")))

@@ -109,6 +109,10 @@ class Evaluation(Result):
     def table(self) -> pd.DataFrame:
         return pd.DataFrame([model.summary() for model in self.models])
 
+    def _glance(self) -> pd.DataFrame:
+        rates = ["fn", "fp", "escape_rate", "overkill_rate"]
+        return self.table()[["name", "auc", "auc_low", "auc_high", "threshold", *rates]]
+
     def summary(self) -> dict[str, Any]:
         return {
             "n_ok": self.data.n_ok,

@@ -45,8 +45,12 @@ class Result(ABC):
 
         return headline(self)
 
+    def _glance(self) -> pd.DataFrame:
+        """The table as a notebook shows it."""
+        return self.table()
+
     def _repr_html_(self) -> str:
-        table = self.table()
+        table = self._glance()
         named = table.index.dtype.kind not in "iu"
         cells = table.head(_SHOWN).to_html(float_format="{:.4g}".format, index=named)
         more = (

@@ -59,6 +59,13 @@ class Search(Result):
         parameters = pd.DataFrame(rows.pop("parameters").tolist(), columns=names)
         return pd.concat([parameters, rows], axis=1)
 
+    def _glance(self) -> pd.DataFrame:
+        table = self.table()
+        if not isinstance(grid := self.candidates, Grid):
+            return table
+        sign = 1 if grid.aim.kind == "overkill" else -1
+        return table.take(np.argsort(sign * grid.values.ravel(), kind="stable"))
+
     def summary(self) -> dict[str, Any]:
         summary = {
             "method": self.method,

@@ -6,6 +6,7 @@ from typing import Any, Unpack
 
 from blend.api.exploring import recorded
 from blend.api.loading import open_rule
+from blend.errors import known_language
 from blend.signoff.making import MadeRule
 from blend.signoff.repeatability import Repeatability
 from blend.signoff.verify import Verification
@@ -138,7 +139,7 @@ def report(
 
     result, lot, said = _verified(rule, data, limits, study, fields or {}, own=True)
     album = sources.album(lot.batch.parts, pictures)
-    with speaking(language):
+    with speaking(known_language(language)):
         return page(result, line or lot.line, command, said, album=album)
 
 

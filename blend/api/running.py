@@ -1,11 +1,15 @@
 """A rule on the line."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from blend.api.exploring import recorded
 from blend.api.loading import open_rule
+from blend.errors import known_language
 from blend.signoff.applying import Applied
 from blend.signoff.change import Change
 from blend.signoff.monitoring import Monitoring
@@ -16,7 +20,7 @@ from blend.workers import Progress, quiet
 
 
 def apply(rule: RuleLike, data: Data, *, study: Record = None) -> Applied:
-    """A score and a verdict for every part, in input order.
+    """A score and a verdict for every part, in input order. The table keeps a DataFrame's index.
 
     Args:
         rule: A rule, a result of `fit`, or the path of a rule file.
@@ -31,6 +35,9 @@ def apply(rule: RuleLike, data: Data, *, study: Record = None) -> Applied:
     result = work.apply(rule, lot := sources.lot_for(rule, data, study, labelled=False))
     if study is not None:
         work.with_lot(rule, rule.method, lot, {}).save(study)
+    if isinstance(data, pd.DataFrame) and len(data) == len(result.data):
+        # Without its names, which a column of the table may have too.
+        return replace(result, index=data.index.set_names([None] * data.index.nlevels))
     return result
 
 
@@ -87,5 +94,5 @@ def change_report(
     from blend.views import changing
 
     said = work.with_fields(None, fields or {})[1]
-    with speaking(language):
+    with speaking(known_language(language)):
         return changing.report(result, (), said, sources.album(result.data, pictures))

@@ -38,6 +38,8 @@ class Reading(_Plain, frozen=True):
     """For a column, None means that Blend found none, and "" that the user said so."""
 
     label: str | None = None
+    vouched: bool = False
+    """The user named the label column, although a machine's own verdict often has that heading."""
     ng: tuple[str, ...] = ()
     ok: tuple[str, ...] = ()
     unlabelled: tuple[str, ...] = ()

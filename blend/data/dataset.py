@@ -34,6 +34,9 @@ class Finding:
     message: Message
     column: str | None = None
 
+    def __repr__(self) -> str:
+        return f"<Finding {self.code}: {self.text}>"
+
     @property
     def text(self) -> str:
         """Plain, never markup."""

@@ -1,6 +1,7 @@
 """Labels and scores as scikit-learn takes them, as one table."""
 
 from collections.abc import Mapping, Sequence
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -25,6 +26,18 @@ def _models(y_score: Any, classes: Sequence[object]) -> dict[str, Any]:
     return {f"model{number}": column for number, column in enumerate(scores.T, 1)}
 
 
+def _shared_index(y_true: Any, y_score: Any) -> pd.Index | None:
+    """scikit-learn pairs rows by position and pandas by index, so the two must agree."""
+    given = [y_true, *(y_score.values() if isinstance(y_score, Mapping) else [y_score])]
+    indexes = [each.index for each in given if isinstance(each, pd.Series | pd.DataFrame)]
+    for one, other in combinations(indexes, 2):
+        # Fresh row numbers say nothing, unless the other index has them in another order.
+        counted = any(each.equals(pd.RangeIndex(len(each))) for each in (one, other))
+        if not one.equals(other) and (not counted or {*one} == {*other}):
+            raise InputError("arrays.indexes")
+    return next((each for each in indexes if each.dtype.kind not in "iu"), None)
+
+
 def frame_of(y_true: Any, y_score: Any) -> tuple[pd.DataFrame, dict[str, Any]]:
     """Rows pair by position. With it come the keywords that say which column is which."""
     labels = np.asarray(y_true)
@@ -39,4 +52,4 @@ def frame_of(y_true: Any, y_score: Any) -> tuple[pd.DataFrame, dict[str, Any]]:
         y_score, "items"
     )
     said = {"label": label} if probabilities else {"label": label, "scores": list(models)}
-    return pd.DataFrame({label: labels.ravel(), **models}), said
+    return pd.DataFrame({label: labels.ravel(), **models}, _shared_index(y_true, y_score)), said

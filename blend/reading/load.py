@@ -16,6 +16,7 @@ from blend.reading.checking import check
 from blend.reading.expanding import expanded
 from blend.reading.formats import any_file, records
 from blend.reading.options import Options
+from blend.reading.proposals.truth import may_be_verdicts
 from blend.reading.source import File, Holds, Source
 from blend.reading.table import Table
 from blend.text import Message
@@ -37,7 +38,13 @@ def read_frame(frame: pd.DataFrame, files: Sequence[File], options: Options) -> 
     if frame.empty:
         raise InputError("file.empty_frame")
     tables = {File(Source("")): records.from_frame(frame), **cells_of(files, options)}
-    return check(*arrange(tables, options))
+    return _recorded(check(*arrange(tables, options)), options)
+
+
+def _recorded(data: Dataset, given: Options, **said: str) -> Dataset:
+    assert data.reading is not None
+    vouched = bool(given.label) and may_be_verdicts(data.reading.label or "")
+    return replace(data, reading=structs.replace(data.reading, vouched=vouched, **said))
 
 
 def files_of(
@@ -129,8 +136,6 @@ def _unheeded(tables: Mapping[File, Table], options: Options, *, by_class: bool)
 
 def checked(files: Sequence[File], given: Options, table: Table, options: Options) -> Dataset:
     """The dataset, with the record of how its files were read."""
-    data = check(table, options)
-    assert data.reading is not None
     said = {
         name: value
         for name in ("encoding", "sheet")
@@ -143,4 +148,4 @@ def checked(files: Sequence[File], given: Options, table: Table, options: Option
         *given.arguments(),
         *(f"--{name}={value}" for name, value in said.items()),
     )
-    return replace(data, arguments=arguments, reading=structs.replace(data.reading, **said))
+    return replace(_recorded(check(table, options), given, **said), arguments=arguments)

@@ -12,7 +12,7 @@ import pandas as pd
 from blend.arrays import Floats
 from blend.data.as_read import Reading
 from blend.data.dataset import plain_text
-from blend.errors import InputError
+from blend.errors import InputError, reason_for
 from blend.roc.confusion import Confusion
 from blend.rules.formulas import Formula, columns_of
 from blend.rules.record import SHARES, Origin, Proof, Spec, Tally, Tries
@@ -172,7 +172,7 @@ class Rule(Plain, frozen=True, kw_only=True):
                 raise InputError("rule.too_large", path=path, max_bytes=MAX_BYTES // 10**6)
             return cls.from_json(Path(path).read_bytes(), str(path))
         except OSError as error:
-            raise InputError("rule.unreadable", path=path, strerror=error.strerror) from error
+            raise InputError("rule.unreadable", path=path, strerror=reason_for(error)) from error
 
 
 def hash_of(formula: Formula) -> str:

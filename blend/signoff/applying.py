@@ -43,6 +43,8 @@ class Applied(Result):
     scores: Floats
     findings: tuple[Finding, ...]
     shifts: tuple[Signal, ...]
+    index: pd.Index | None = None
+    """That of the DataFrame which held the parts."""
 
     def table(self) -> pd.DataFrame:
         name = "id" if self.data.id_name in ("score", "verdict") else self.data.id_name
@@ -51,7 +53,8 @@ class Applied(Result):
         if direction(formula := self.rule.formula) < 0 or isinstance(formula, ByVariant):
             # `score` is the rule's, as in its exports, so the model's own goes beside it.
             lead["model_score"] = own_scores(formula, self.data.columns)
-        return self.data.listed(None, lead)
+        table = self.data.listed(None, lead)
+        return table if self.index is None else table.set_axis(self.index)
 
     def summary(self) -> dict[str, Any]:
         counts = pd.Series(self.rule.verdicts(self.scores)).value_counts(sort=False)

@@ -1,6 +1,6 @@
 """A released rule over production lots: its control chart, and what has changed."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -17,7 +17,7 @@ from blend.rules.rule import Rule
 from blend.signoff.verdict import Verdict
 from blend.signoff.verify import own_verdict
 
-_FEWEST_FOR_LIMITS = 5
+_FEW_LOTS = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,11 +67,14 @@ class Monitoring(Result):
 
     @cached_property
     def chart(self) -> PChart:
-        """From the lots before the first change, if there are enough."""
+        """From the lots before the first change, if there are any."""
         names = [lot.name for lot in self.lots]
         first = min((names.index(signal.since) for signal, *_ in self.changes), default=len(names))
-        ordinary = self.lots[: max(first, _FEWEST_FOR_LIMITS)]
-        return PChart.laney(*np.array([(lot.rejected, lot.parts) for lot in ordinary]).T)
+        ordinary = self.lots[: first or _FEW_LOTS]
+        chart = PChart.laney(*np.array([(lot.rejected, lot.parts) for lot in ordinary]).T)
+        # A few lots can be alike by luck, which must not narrow the limits.
+        few = len(ordinary) < _FEW_LOTS
+        return replace(chart, sigma_z=max(chart.sigma_z, 1.0)) if few else chart
 
     def table(self) -> pd.DataFrame:
         rows = [(lot.name, lot.time, lot.parts, lot.rejected, lot.reviewed) for lot in self.lots]

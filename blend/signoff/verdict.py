@@ -63,6 +63,9 @@ class Verdict:
     uncorrected: "Verdict | None" = None
     """On the same rule, with the labels as the files have them."""
 
+    def __repr__(self) -> str:
+        return f"<Verdict {self.status!r} on {self.spec}>"
+
     @classmethod
     def of(
         cls,

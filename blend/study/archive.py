@@ -16,7 +16,7 @@ import msgspec
 import pyarrow as pa
 
 from blend.data.as_read import Correction
-from blend.errors import InputError
+from blend.errors import InputError, reason_for
 from blend.reading.formats.any_file import STUDY_MEMBER
 from blend.rules import rule as rules
 from blend.study.batch import Batch
@@ -266,7 +266,7 @@ def read(where: str | os.PathLike[str] | Source) -> Study:
     try:
         file = source.open()
     except OSError as error:
-        raise InputError("study.unreadable", path=source.path, reason=error.strerror) from error
+        raise InputError("study.unreadable", path=source.path, reason=reason_for(error)) from error
     with file, refusing(source.name), zipfile.ZipFile(file) as archive:
         unpacked = sum(member.file_size for member in archive.infolist())
         if unpacked > MAX_BYTES or archive.getinfo(STUDY_MEMBER).file_size > _MAX_DESCRIPTION:

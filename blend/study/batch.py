@@ -13,8 +13,10 @@ from blend.errors import InputError
 from blend.reading import load
 from blend.reading.attempt import Attempt, Origins, attempt
 from blend.reading.form import Form
-from blend.reading.options import Options
+from blend.reading.options import Options, Question
 from blend.reading.source import File
+from blend.rules.rule import Rule
+from blend.study import machine_labels
 
 Value = TypeVar("Value")
 _UNKNOWN: Any = object()
@@ -30,6 +32,8 @@ class Layout:
     features: tuple[str, ...]
     lower_is_ng: tuple[str, ...]
     texts: tuple[str, ...]
+    rule: Rule | None = field(default=None, repr=False)
+    """The one that is to judge them."""
 
     def imposed_on(self, options: Options) -> Options:
         return replace(
@@ -53,6 +57,8 @@ class Batch:
     origins: Origins = field(default_factory=dict)
     corrections: tuple[Correction, ...] = ()
     """They outlast another reading of the files, also those that fit no part meanwhile."""
+    doubt: Question | None = None
+    """Of labels that the files gave without a question, but that a rule seems to have made."""
 
     @classmethod
     def read(cls, files: Sequence[File], options: Options) -> "Batch":
@@ -96,9 +102,14 @@ class Batch:
     def under(self, layout: Layout) -> "Batch":
         """These files, read as the first ones were."""
         options = layout.imposed_on(self.options)
-        if options == self.options or not self.files:
+        if not self.files:
             return self
-        return self.cached("under", repr(layout), lambda: self.changed(options=options))
+        read = self
+        if options != self.options:
+            read = self.cached("under", repr(layout), lambda: self.changed(options=options))
+        if (doubt := machine_labels.doubt(read.data, layout.rule)) is None:
+            return read
+        return read.cached("doubted", str(doubt), lambda: replace(read, data=None, doubt=doubt))
 
     @property
     def attempt(self) -> Attempt:
@@ -109,15 +120,17 @@ class Batch:
         return self.cached("form", None, lambda: Form.of(self.attempt))
 
     @property
+    def _outcome(self) -> Dataset | InputError:
+        return self.data if self.data is not None else self.doubt or self.attempt.outcome
+
+    @property
     def problem(self) -> InputError | None:
-        outcome = self.data if self.data is not None else self.attempt.outcome
-        return outcome if isinstance(outcome, InputError) else None
+        return self._outcome if isinstance(self._outcome, InputError) else None
 
     @property
     def parts(self) -> Dataset:
         """The data, or else the open question is raised."""
-        outcome = self.data if self.data is not None else self.attempt.outcome
-        if isinstance(outcome, InputError):
+        if isinstance(outcome := self._outcome, InputError):
             raise outcome
         return outcome
 

@@ -24,7 +24,7 @@ from typing import Any, TypeVar
 import msgspec
 from msgspec import structs
 
-from blend.errors import InputError
+from blend.errors import InputError, reason_for
 from blend.study import archive
 from blend.study.choices import Stored
 from blend.study.history import History, Sitting, Step
@@ -168,7 +168,7 @@ class Folder:
         try:
             yield
         except OSError as error:
-            raise InputError("write.failed", path=self.path, reason=error.strerror) from error
+            raise InputError("write.failed", path=self.path, reason=reason_for(error)) from error
 
     def is_on(self, visitor: str) -> bool:
         return not os.path.exists(self._home(visitor).path / "off")  # noqa: PTH110 (it never raises)
@@ -217,9 +217,7 @@ class Folder:
         path = home.path / "studies" / f"{key}.json"
         home.write(
             path,
-            Recent(
-                key, data.name, len(data), len(step.study.rules), time.time(), _step(step, home)
-            ),
+            Recent(key, data.name, len(data), step.study.n_rules, time.time(), _step(step, home)),
         )
         return path
 

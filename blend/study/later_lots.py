@@ -10,7 +10,7 @@ from blend.data.dataset import Dataset
 from blend.errors import InputError
 from blend.roc.confusion import Confusion
 from blend.signoff.entries import Entry
-from blend.study import intake
+from blend.study import intake, machine_labels
 from blend.study.batch import Batch, Layout
 from blend.study.choices import Glimpse, Rule, Source
 from blend.study.value import AddedLot, Study
@@ -19,7 +19,7 @@ from blend.study.value import AddedLot, Study
 def layout(rule: Rule, study: Study | None = None) -> Layout:
     features = tuple(name for name in rule.columns if name in rule.features)
     models, lower = tuple(rule.models), tuple(rule.lower_is_ng)
-    return Layout(reading_for(rule, study), models, features, lower, tuple(rule.texts))
+    return Layout(reading_for(rule, study), models, features, lower, tuple(rule.texts), rule)
 
 
 def reading_for(rule: Rule, study: Study | None) -> Reading | None:
@@ -44,7 +44,7 @@ def parts_for(rule: Rule, study: Study) -> Dataset:
         return study.main.under(layout(rule, study)).parts
     if missing:
         raise InputError("sign.lacks", columns=missing)
-    return data
+    return machine_labels.checked(data, rule)
 
 
 def lots(study: Study, rule: Rule) -> list[Batch]:

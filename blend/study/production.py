@@ -27,7 +27,7 @@ from blend.signoff.products import other_products
 from blend.signoff.proving import fit_to_spec
 from blend.signoff.verdict import Verdict
 from blend.signoff.verify import price_on, verdict_on
-from blend.study import intake, later_lots, releases, signing
+from blend.study import intake, later_lots, machine_labels, releases, signing
 from blend.study.batch import Batch
 from blend.study.choices import Watched
 from blend.study.value import Study
@@ -43,6 +43,8 @@ class Arrival:
     batch: Batch
     audit: Batch | None
     """The same file with its labels, if it has any."""
+    doubted: bool
+    """They seem to be the machine's own verdicts, and were left out."""
 
 
 def _has_labels(batch: Batch, rule: Rule) -> bool:
@@ -74,7 +76,10 @@ def _arrival(rule: Rule, batch: Batch, alone: bool) -> Arrival:
     watched = Watched(
         rule.as_run, data.name, hashlib.sha256(content).hexdigest(), len(content), lots
     )
-    return Arrival(watched, batch, audit if audit and audit.parts.ng is not None else None)
+    if audit is None or audit.parts.ng is None:
+        return Arrival(watched, batch, None, doubted=False)
+    doubted = machine_labels.doubt(audit.parts, rule) is not None
+    return Arrival(watched, batch, None if doubted else audit, doubted)
 
 
 def arrivals(
@@ -152,6 +157,8 @@ def adding(
             findings["times"] = Finding(
                 "times", Message("monitor.no_dates", column=data.heading(TIME))
             )
+        if arrival.doubted:
+            findings["own_verdict"] = Finding("own_verdict", Message("monitor.own_verdict"))
         audits += filter(None, [arrival.audit])
         while len(audits) > 1 and (
             len(audits) > _AUDITED_FILES or sum(len(b.parts) for b in audits) > _AUDITED_PARTS

@@ -1,7 +1,7 @@
 """The rules that have gone on the line, and a candidate to follow the last of them."""
 
 from collections.abc import Collection
-from dataclasses import astuple, replace
+from dataclasses import replace
 from datetime import date
 
 from blend.data.dataset import Dataset
@@ -9,6 +9,8 @@ from blend.reading.source import Source
 from blend.rules.formulas import own_scores
 from blend.rules.rule import Rule
 from blend.signoff.change import Change
+from blend.signoff.verdict import Verdict
+from blend.signoff.verify import own_verdict
 from blend.study import later_lots
 from blend.study.batch import Layout
 from blend.study.choices import KeptRule, Release
@@ -19,6 +21,12 @@ from blend.text import english, text
 
 def released(study: Study) -> Release | None:
     return study.releases[-1] if study.releases else None
+
+
+def unproven(study: Study, rule: Rule) -> Verdict | None:
+    """The rule's own verdict, if that is not Met and no lot has been added to it."""
+    found = own_verdict(rule)
+    return found if found and found.status != "met" and not study.has_lots_for(rule) else None
 
 
 def is_released(study: Study, rule: Rule) -> bool:
@@ -90,12 +98,11 @@ def layout(
     else:
         lower = other in lower_is_ng or (len(rule.models) == 1 and bool(rule.lower_is_ng))
         more = Layout(None, (other,), (), (other,) if lower else (), ())
-    names = zip(
-        astuple(replace(own, reading=None))[1:],
-        astuple(replace(more, reading=None))[1:],
-        strict=True,
-    )
-    return Layout(own.reading, *(tuple(dict.fromkeys((*a, *b))) for a, b in names))
+    both = {
+        name: tuple(dict.fromkeys((*getattr(own, name), *getattr(more, name))))
+        for name in ("scores", "features", "lower_is_ng", "texts")
+    }
+    return replace(own, **both)  # type: ignore[arg-type]
 
 
 def parts_for(rule: Rule, other: Rule | str, study: Study) -> Dataset:

@@ -165,7 +165,7 @@ class Signed:
 
     @property
     def remarks(self) -> list[Message]:
-        """Where the rule takes the loaded data otherwise than the other pages do."""
+        """Where the rule takes the loaded data otherwise than other pages, or a lot waits."""
         data, parts, found = self.study.data, self.parts, []
         if isinstance(parts, Dataset) and parts.n_ng != data.n_ng:
             found.append(Message("sign.read_anew", n_ok=parts.n_ok, n_ng=parts.n_ng))
@@ -178,6 +178,9 @@ class Signed:
         ]
         if turned:
             found.append(Message("sign.other_direction", models=turned))
+        lots = later_lots.lots(self.study, self.rule)
+        if waiting := [lot.files[0].source.name for lot in lots if lot.problem and lot.files]:
+            found.append(Message("sign.lot_waits", files=waiting))
         return found
 
     def judged(self, found: Verification) -> Judged:

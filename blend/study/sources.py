@@ -17,7 +17,7 @@ from blend.reading.expanding import expanded as expanded
 from blend.reading.formats.any_file import on_disk
 from blend.reading.from_arrays import frame_of
 from blend.signoff.making import MadeRule
-from blend.study import archive, later_lots
+from blend.study import archive, later_lots, machine_labels
 from blend.study.batch import Batch, Layout
 from blend.study.choices import File, Line, Options, Rule, Source
 from blend.study.value import Study
@@ -187,6 +187,13 @@ def _of_files(
 
 def later(data: Data, layout: Layout, *, keep: bool = False, **given: Any) -> Batch:
     """A test file or a next lot, read as the first files were."""
+    batch = _read_later(data, layout, keep, given)
+    if given.get("labelled", True):
+        machine_labels.checked(batch.parts, layout.rule)
+    return batch
+
+
+def _read_later(data: Data, layout: Layout, keep: bool, given: dict[str, Any]) -> Batch:
     if (study := _as_study(data := _tabled(data))) is not None:
         return corrected(study, **given).main
     assert not isinstance(data, Study)
@@ -247,7 +254,7 @@ def album(data: Dataset, pictures: str | Path | None) -> Album | None:
 def production_files(rule: Rule, data: Data, **given: Any) -> tuple[list[File | Batch], Options]:
     """Each is read by itself, so that a year of them never lies in memory at once."""
     if isinstance(data := _tabled(data), Dataset | pd.DataFrame):
-        return [later(data, later_lots.layout(rule), **given)], Options()
+        return [_read_later(data, later_lots.layout(rule), False, given)], Options()
     assert not isinstance(data, Study)
     files, rest = load.files_of(data, **given)
     return list(files), Options().updated(**rest)

@@ -88,12 +88,18 @@ class Study:
         return correcting.with_named(self, part, to, reason)
 
     def __repr__(self) -> str:
-        return f"<Study {self.data.name!r}: {len(self.data):,} parts, {len(self.rules)} rules>"
+        return f"<Study {self.data.name!r}: {len(self.data):,} parts, {self.n_rules} rules>"
 
     @property
     def data(self) -> Dataset:
         """The parts, as they were read and corrected."""
         return self.main.parts
+
+    @property
+    def n_rules(self) -> int:
+        """Kept or released."""
+        held: list[KeptRule | Release] = [*self.rules, *self.releases]
+        return len({each.rule.as_run for each in held})
 
     @property
     def stem(self) -> str:

@@ -29,8 +29,6 @@ _KEPT_IN_ENGLISH = (
 @contextmanager
 def speaking(chosen: str | None) -> Iterator[None]:
     """None keeps the present language."""
-    if chosen not in (None, *LANGUAGES):
-        raise ValueError(f"The language is one of {LANGUAGES}, not {chosen!r}.")
     token = language.set(chosen or language.get())
     try:
         yield

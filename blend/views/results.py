@@ -97,13 +97,15 @@ def headline(result: Result) -> str:
             )
             return f"{auc}. {sentences.outcome(best.counts, result.data)}"
         case Search():
-            return text("formula.score", formula=formula_text.formula(result.fit.formula))
+            score = text("formula.score", formula=formula_text.formula(result.fit.formula))
+            return text("search.found", score=score, auc=result.auc)
         case Comparison():
             return sentences.recommendation(result)
         case TwoStages():
             return sentences.overturned(result)
         case MadeRule(verdict=Verdict() as verdict) | Verification(verdict=verdict):
-            return verdict_text.headline(verdict)
+            why = [] if verdict.status == "met" else [verdict_text.basis(verdict)]
+            return sentences.joined(verdict_text.headline(verdict), *why)
         case MadeRule():
             return formula_text.decision(result.rule)
         case Catches():

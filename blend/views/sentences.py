@@ -147,7 +147,9 @@ def pays(result: TwoStages) -> str:
     )
     single = "alike" if p >= CHANCE else "worse" if over_single > 0 else "better"
     single = "needless" if single == "better" and not result.single_is_better else single
-    code = "yes" if result.pays else "unclear" if saved > 0 and single != "better" else "no"
+    if single == "better":
+        return text("pays.single_first", single=fp + over_single, n=fp, alone=fp + saved)
+    code = "yes" if result.pays else "unclear" if saved > 0 else "no"
     return joined(
         text(f"pays.{code}", n=fp, alone=fp + saved),
         text(f"pays.single_{single}", n=fp + over_single),

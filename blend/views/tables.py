@@ -87,6 +87,8 @@ def breakdown(table: pd.DataFrame) -> pd.DataFrame:
         ),
         "limit": [text("breakdown.over") if code == OVER else "" for code in table["limit"]],
     }
+    if not any(shown["limit"]):
+        del shown["limit"]
     return headed(pd.DataFrame(shown))
 
 

@@ -2,7 +2,10 @@
 
 from made import saved
 from test_change import retrained
+from test_machine_labels import judged_by_itself, table
 from test_monitoring import lot
+
+import blend
 
 
 def test_a_released_rule_is_watched_and_then_replaced(visit, tmp_path):
@@ -32,3 +35,14 @@ def test_a_released_rule_is_watched_and_then_replaced(visit, tmp_path):
         "The score new"
         in tab.press("Release the candidate").press("Release it anyway").open("monitor").text()
     )
+
+
+def test_a_lot_with_the_machines_own_verdicts_waits_for_an_answer(visit, tmp_path):
+    tab = visit("data").upload(saved(tmp_path, "first.csv", table(0))).go("Sign-off")
+    rule = blend.open_rule(tab.fill("Escape limit, %", 1).download("Save the rule", tmp_path))
+    tab.press("Release it").press("watch the lots")
+    assert "released without proof. Not proven" in tab.text()
+    tab.go("Sign-off").press("Add a lot").upload(saved(tmp_path, "day.csv", judged_by_itself(rule)))
+    assert "looks like the machine's own verdict" in tab.open("sign_off").text()
+    assert "Not counted yet: day.csv" in tab.text() and "Met:" not in tab.text()
+    assert "machine's own verdict" not in tab.press("Choose").text()

@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from blend.errors import InputError, not_loaded
+from blend.errors import InputError, not_loaded, reason_for
 from blend.reading.formats import (
     cut_off,
     json_text,
@@ -99,7 +99,7 @@ def _unpacked(source: Source) -> Source:
 
 
 def _unreadable(path: str, error: Exception) -> InputError:
-    reason = getattr(error, "strerror", None) or Message("file.invalid_path")
+    reason = (isinstance(error, OSError) and reason_for(error)) or Message("file.invalid_path")
     return InputError("file.unopened", path=path, reason=reason)
 
 

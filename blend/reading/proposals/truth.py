@@ -119,9 +119,17 @@ def _without_verdicts(
         return others, (
             Finding("own_verdict", Message("finding.own_verdict", column=name, score=score), name),
         )
+    raise verdict_question(table.name, name, score, others)
+
+
+def verdict_question(file: str, name: str, score: list[str], others: list[str]) -> Question:
     code = "label.verdict_or_other" if others else "label.verdict"
-    question = Question("label", code, file=table.name, column=name, score=score, others=others)
-    raise question.offering(_answers([*others, name], or_none=not others))
+    question = Question("label", code, file=file, column=name, score=score, others=others)
+    return question.offering(_answers([*others, name], or_none=not others))
+
+
+def may_be_verdicts(name: str) -> bool:
+    return name in words.VERDICT and name not in words.TRUTH
 
 
 def verdict_of(table: Table, name: str) -> list[str] | None:
@@ -147,9 +155,9 @@ def verdict_of(table: Table, name: str) -> list[str] | None:
         values = table[score].parsed.values[rows]
         if any(_follows(values, limit, ng) for limit in limits):
             return [score]
-        if name not in words.TRUTH and _is_cut(values, ng, any_gap=name in words.VERDICT):
+        if name not in words.TRUTH and is_cut(values, ng, any_gap=name in words.VERDICT):
             return [score]
-    if name in words.VERDICT and name not in words.TRUTH:
+    if may_be_verdicts(name):
         named = named_scores(table, scores) or scores
         if _is_vote([table[score].parsed.values[rows] for score in named], ng):
             return named
@@ -188,7 +196,7 @@ def _follows(values: Floats, limit: Floats, ng: Mask) -> bool:
     return len(agree) >= 10 and bool(agree.all() or not agree.any()) and values.std() > 0
 
 
-def _is_cut(values: Floats, ng: Mask, *, any_gap: bool) -> bool:
+def is_cut(values: Floats, ng: Mask, *, any_gap: bool) -> bool:
     """A real label that a model gets all right tends to leave a gap. A cut leaves none."""
     for size in (_GLANCE, len(ng)):
         scored = ~np.isnan(values[:size])

@@ -119,6 +119,7 @@ def select(
             changed(meaning.get(label, label))
 
     index = None if shown is None else list(meaning).index(shown)
+    more = {"placeholder": text("control.choose")} | more
     st.selectbox(options=list(meaning), index=index, key=_bound(name, shown, picked).key, **more)
 
 
@@ -131,6 +132,7 @@ def several(
 ) -> None:
     name, more = _worded(code, more)
     key = _bound(name, list(value), changed).key
+    more = {"placeholder": text("control.choose")} | more
     st.multiselect(options=list(dict.fromkeys([*options, *value])), default=value, key=key, **more)
 
 

@@ -109,7 +109,6 @@ def _single_columns(form: Form, slot: Slot) -> None:
                 form.ng,
                 slot.choosing(with_ng),
                 of=of,
-                placeholder=text("roles.choose"),
                 disabled=off,
             )
     for role in roles:

@@ -1,10 +1,11 @@
 """The rules that have been released."""
 
-from blend.study import production, releases
+from blend.study import releases
 from blend.study.value import Study
 from blend.text import text
 from blend.ui.components import controls, rule_actions, uploads
 from blend.ui.components.display import row, say, table
+from blend.ui.monitor import lots_tab
 from blend.views import watching
 
 
@@ -21,10 +22,7 @@ def first_release(study: Study) -> None:
     say(text("monitor.no_release"), "note")
     with row():
         controls.link("to sign-off", text("monitor.to_sign_off"), "sign_off", type="primary")
-        if study.is_example:
-            controls.button(
-                "simulate lots", text("monitor.simulate"), controls.does(production.with_simulated)
-            )
+        lots_tab.simulation(study)
     _uploader()
 
 

@@ -21,9 +21,17 @@ def _uploader(code: str) -> None:
     uploads.uploader(code, lambda now, sources, _: production.with_sources(now, sources))
 
 
+def simulation(study: Study) -> None:
+    if study.is_example:
+        controls.button(
+            "simulate lots", text("monitor.simulate"), controls.does(production.with_simulated)
+        )
+
+
 def show(study: Study, rule: Rule) -> None:
     if not (files := production.watched_for(study, rule)):
         _uploader("monitor.upload")
+        simulation(study)
         return
     result = production.shown(study, rule)
     changes, audit = watching.changes(result), watching.audit(result)
@@ -33,7 +41,8 @@ def show(study: Study, rule: Rule) -> None:
         )
         say("\n".join(changes[:_SAID_OPEN]), tone, watching.headline(result))
         if result.verdict is not None:
-            say("\n".join(audit), verdict_text.tone(result.verdict))
+            own = verdict_text.tone(result.verdict)
+            say("\n".join(audit), "note" if own == "good" and tone == "error" else own)
         for finding in result.findings:
             say(finding.text, "warning")
     left, right = st.columns(2)
