@@ -115,3 +115,10 @@ def test_the_encoding_the_decimal_mark_and_the_sheet(tmp_path):
         NEXT.head(100).to_excel(book, sheet_name="line", index=False)
     rule = blend.fit(blend.load(tmp_path / "book.xlsx", sheet="line", **SAID), "sum").rule
     assert len(blend.load_for(rule, tmp_path / "book.xlsx")) == 100
+
+
+def test_headings_in_other_capitals_are_the_rules_columns(rule):
+    loud = NEXT.rename(columns=str.upper)
+    assert blend.verify(rule, loud).counts == blend.verify(rule, NEXT).counts
+    assert (blend.apply(rule, loud).scores == blend.apply(rule, NEXT).scores).all()
+    assert blend.monitor(rule, loud).lots == blend.monitor(rule, NEXT).lots

@@ -143,3 +143,14 @@ def test_one_report_covers_the_qualification_and_omits_no_lot(run, tmp_path):
         and "the worst 12 of 30" in appendix
     )
     assert "Its fields are" in run("report r.json a.csv --field colour=red --out r.html")[2]
+
+
+@pytest.mark.parametrize("others_flip", [True, False])
+def test_a_run_without_a_score_does_not_widen_the_band(others_flip):
+    table = TABLE if others_flip else TABLE[~TABLE["serial"].isin(FLIPPING)]
+    gap = table.assign(score=table["score"].mask(table["score"] == table["score"].min()))
+    found = blend.repeatability(RULE, gap)
+    in_band = blend.repeatability(RULE, table).to_review.count
+    assert found.flips.sum() == others_flip * len(FLIPPING) + 1
+    assert found.to_review.count == in_band + 1
+    assert not blend.repeatability(found.banded, gap).flips.any()

@@ -75,6 +75,14 @@ def following(options: Options, tables: Sequence[Table]) -> Options:
     return replace(options, label=earlier.label) if filled(earlier.label) else options
 
 
+def headed_alike(table: Table, options: Options) -> Table:
+    """A rule reads its columns by their exact names, whatever capitals this file has."""
+    wanted = (*options.scores, *options.features) if options.earlier else ()
+    found = {table.find(name): name for name in wanted}
+    other = {own: name for own, name in found.items() if own and own not in wanted}
+    return table.renamed(other) if other else table
+
+
 def _holds(table: Table, name: str, value: str) -> bool:
     return (own := table.find(name)) is not None and bool(table[own].equals(value).any())
 

@@ -106,7 +106,7 @@ def arrange(tables: Mapping[File, Table], options: Options) -> tuple[Table, Opti
     if ok or ng:
         plain.append(piles.by_class(ok, ng))
         options = options.relabelled(piles.CLASS)
-    table = shapes.arrange(plain, options)
+    table = later.headed_alike(shapes.arrange(plain, options), options)
     return (
         table.noting("unheeded", Message("finding.unheeded", options=unheeded))
         if unheeded

@@ -82,6 +82,10 @@ class Agreement:
         )
 
 
+def _flipping(counts: Counts) -> Mask:
+    return np.asarray((counts[:, _OK] > 0) & (counts[:, _NG] > 0))
+
+
 def _verdict_counts(runs: Dataset, verdicts: Counts) -> Counts:
     assert runs.part is not None
     cells = 3 * runs.part.codes.astype(np.int64) + verdicts
@@ -169,8 +173,7 @@ class Repeatability(Result):
     @cached_property
     def flips(self) -> Mask:
         """For each part, whether it was OK in one run and NG in another."""
-        counts = _verdict_counts(self.runs, self.verdicts)
-        return np.asarray((counts[:, _OK] > 0) & (counts[:, _NG] > 0))
+        return _flipping(_verdict_counts(self.runs, self.verdicts))
 
     @property
     def flipping_runs(self) -> Mask:
@@ -179,15 +182,18 @@ class Repeatability(Result):
     @cached_property
     def banded(self) -> Rule | None:
         """The rule with a review band that holds every run of the parts that flip."""
-        held = self.scores[self.flipping_runs & ~np.isnan(self.scores)]
-        if not len(held):
+        if not self.flips.any():
             return None
+        # Any band takes the runs without a score, so those need not widen it.
+        counts = _verdict_counts(self.runs, np.where(np.isnan(self.scores), _REVIEW, self.verdicts))
+        runs = _flipping(counts)[self.part.codes] & ~np.isnan(self.scores)
+        held = np.append(self.scores[runs], self.rule.threshold)
         ordered = np.sort(self.scores[~np.isnan(self.scores)])
         low = min(just_under(float(held.min()), ordered), self.rule.passes_below)
         high = max(
             just_under(float(np.nextafter(held.max(), np.inf)), ordered), self.rule.threshold
         )
-        rule = self.rule.unproved().at(low, high)
+        rule = structs.replace(self.rule.unproved(), review_from=low, threshold=high)
         return structs.replace(
             rule, goal=english("goal_name.flips"), provisional=False, version=VERSION
         )

@@ -35,7 +35,8 @@ def pair(study: Study) -> tuple[str, str]:
     models = study.data.models
     ranked = models if len(models) == 2 else list(one_model.curves(study))
     if len(models) > 2:
-        ranked.sort(key=lambda name: bool(np.ptp(study.data.scores[name]) == 0))
+        scores = study.data.scores
+        ranked.sort(key=lambda name: bool(scores[name].min() == scores[name].max()))
     return study.choices.settings.pair or (ranked[0], ranked[1])
 
 
