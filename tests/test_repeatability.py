@@ -150,7 +150,8 @@ def test_a_run_without_a_score_does_not_widen_the_band(others_flip):
     table = TABLE if others_flip else TABLE[~TABLE["serial"].isin(FLIPPING)]
     gap = table.assign(score=table["score"].mask(table["score"] == table["score"].min()))
     found = blend.repeatability(RULE, gap)
-    in_band = blend.repeatability(RULE, table).to_review.count
+    # The narrowest band holds one run.
+    in_band = max(blend.repeatability(RULE, table).to_review.count, 1)
     assert found.flips.sum() == others_flip * len(FLIPPING) + 1
     assert found.to_review.count == in_band + 1
     assert not blend.repeatability(found.banded, gap).flips.any()

@@ -187,13 +187,13 @@ class Repeatability(Result):
         # Any band takes the runs without a score, so those need not widen it.
         counts = _verdict_counts(self.runs, np.where(np.isnan(self.scores), _REVIEW, self.verdicts))
         runs = _flipping(counts)[self.part.codes] & ~np.isnan(self.scores)
-        held = np.append(self.scores[runs], self.rule.threshold)
+        held = np.append(self.scores[runs], self.scores[self.verdicts == _OK].max())
         ordered = np.sort(self.scores[~np.isnan(self.scores)])
         low = min(just_under(float(held.min()), ordered), self.rule.passes_below)
         high = max(
             just_under(float(np.nextafter(held.max(), np.inf)), ordered), self.rule.threshold
         )
-        rule = structs.replace(self.rule.unproved(), review_from=low, threshold=high)
+        rule = self.rule.unproved().at(low, high)
         return structs.replace(
             rule, goal=english("goal_name.flips"), provisional=False, version=VERSION
         )
