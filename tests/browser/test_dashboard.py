@@ -99,6 +99,7 @@ def test_every_way_to_move_the_threshold(visit, tmp_path):
 
 
 @pytest.mark.parametrize("path", ["combine", "threshold"])
+@pytest.mark.slow
 def test_a_deep_link_on_a_cold_server(visit, serve, path):
     with serve() as url:
         tab = visit(path, url)
@@ -110,6 +111,7 @@ def test_a_deep_link_on_a_cold_server(visit, serve, path):
         tab.page.goto("about:blank")
 
 
+@pytest.mark.slow
 def test_one_visitor_never_sees_anothers_data_and_tabs_keep_their_own(visit, tmp_path):
     first = visit("data").upload(saved(tmp_path, "secret.csv", line().table()))
     assert "secret" not in visit(first.page.url.rpartition("/")[2]).text()
@@ -169,6 +171,7 @@ def test_from_upload_to_a_rule_and_a_report(visit, tmp_path):
     assert page.locator(".verdict").inner_text() == verdict
 
 
+@pytest.mark.slow
 def test_a_brought_rule_outlasts_other_changes(visit, tmp_path):
     table = line().table()
     tab = visit("data").upload(
@@ -223,6 +226,7 @@ def test_names_stay_text_on_every_page(visit, tmp_path):
         )
 
 
+@pytest.mark.slow
 def test_the_tour_drives_the_pages_and_gives_the_work_back(visit, tmp_path):
     tab = (
         visit("data")

@@ -80,6 +80,7 @@ def test_a_picked_folder_follows_the_drag_and_reaches_the_report(visit, folder, 
     tab.page.set_viewport_size({"width": 1280, "height": 900})
 
 
+@pytest.mark.slow
 def test_two_quick_corrections_reach_the_counts_the_verdict_and_a_reload(
     serve, visit, folder, tmp_path
 ):

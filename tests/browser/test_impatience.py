@@ -21,6 +21,7 @@ def corrected(tab):
     return tab.idle()
 
 
+@pytest.mark.slow
 def test_what_is_typed_goes_with_the_click(visit, tmp_path):
     tab, data = visit(), blend.example("b")
     box = tab.page.get_by_label("Typed value")
@@ -135,6 +136,7 @@ def test_a_test_file_and_a_next_lot_are_read_as_the_first(visit, tmp_path):
     assert f"+ {(scored['judge'] == 0).sum()} = " in text and "Not met" not in text
 
 
+@pytest.mark.slow
 def test_long_names_that_differ_in_the_middle_are_two_choices(visit, tmp_path):
     names = [f"inspection_model_{side}_resnet50_final_score" for side in ("left", "right")]
     data = line(models=2)
@@ -200,6 +202,7 @@ def test_a_second_file_dropped_while_the_first_uploads(visit, tmp_path, moment):
     tab.uploaded()
 
 
+@pytest.mark.slow
 def test_a_lower_is_ng_model_is_seen_and_typed_in_its_own_units(visit, tmp_path):
     table = SHOP[["id"]].assign(label=NG, gloss=SHOP["gloss"] + 5)
     tab = visit("data").upload(saved(tmp_path, "lot.csv", table)).press("Flip it").go("Threshold")

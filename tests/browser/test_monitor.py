@@ -1,5 +1,6 @@
 """From a release to an alarm and a change of model, through reloads and Undo."""
 
+import pytest
 from made import saved
 from test_change import retrained
 from test_machine_labels import judged_by_itself, table
@@ -37,6 +38,7 @@ def test_a_released_rule_is_watched_and_then_replaced(visit, tmp_path):
     )
 
 
+@pytest.mark.slow
 def test_a_lot_with_the_machines_own_verdicts_waits_for_an_answer(visit, tmp_path):
     tab = visit("data").upload(saved(tmp_path, "first.csv", table(0))).go("Sign-off")
     rule = blend.open_rule(tab.fill("Escape limit, %", 1).download("Save the rule", tmp_path))

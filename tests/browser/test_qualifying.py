@@ -1,5 +1,6 @@
 """Variants, a limit by type and repeats, each carried impatiently to the saved rule."""
 
+import pytest
 from made import counted, saved
 from test_repeatability import TABLE
 
@@ -25,6 +26,7 @@ def test_variants_and_a_type_limit_reach_the_rule_and_the_report(visit, tmp_path
     assert "QA-17" in report and "an observation, not a guarantee" in report
 
 
+@pytest.mark.slow
 def test_the_offered_band_ends_the_flips(visit, tmp_path):
     tab = visit("data").upload(saved(tmp_path, "runs.csv", TABLE)).go("Sign-off")
     tab.fill("Escape limit, %", 30).press("Repeatability", "tab").press("Use that band")

@@ -61,6 +61,7 @@ def test_after_a_kill_the_tab_comes_back_as_it_was(visit, serve, tmp_path):
             each.page.goto("about:blank")
 
 
+@pytest.mark.slow
 def test_a_download_works_after_the_session_has_expired(visit, serve, browser, tmp_path):
     with serve(
         STREAMLIT_SERVER_DISCONNECTED_SESSION_TTL="1",

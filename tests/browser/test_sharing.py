@@ -14,7 +14,7 @@ def test_the_dashboard_works_behind_the_login(browser, serve, program, tmp_path,
     nginx, openssl = program("nginx"), program("openssl")
     # Browsers take any name under .localhost for this computer.
     guide = GUIDE.replace("blend.example.com", "blend.localhost")
-    for name, value in re.findall(r"(STREAMLIT_\w+)=(\S+)", guide):
+    for name, value in re.findall(r"`export (\w+)=([^`]+)`", guide):
         monkeypatch.setenv(name, value)
     request = (
         "req -x509 -newkey rsa:2048 -nodes -subj /CN=blend -keyout key.pem -out certificate.pem"

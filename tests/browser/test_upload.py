@@ -9,6 +9,7 @@ def files_in(shared, name):
     return sorted(path for path in (shared / "scores" / name).rglob("*") if path.is_file())
 
 
+@pytest.mark.slow
 def test_a_question_is_asked_and_its_answer_survives_a_refresh(visit, shared):
     tab = visit("data").upload(shared / "reference/rocr_hiv.csv")
     assert "could mean OK or NG" in tab.text() and "--ng" not in tab.text()
