@@ -240,3 +240,18 @@ def test_an_audit_of_only_known_parts_leaves_the_bound_as_it_was(run):
     _, fitted, _ = run("fit lot1.csv --method sum --max-escape 0.3 --out rule.json --json")
     found = blend.monitor("rule.json", "lot1.csv")
     assert found.verdict.escape.high == fitted["escape_high"]
+
+
+@pytest.mark.parametrize("models", [1, 4])
+def test_a_rule_without_a_proof_is_held_against_its_true_share_at_sign_off(models):
+    def table(seed, defects):
+        one, rng = lot(seed, 1500, defects, labelled=True), np.random.default_rng(seed + 100)
+        return one.assign(**{f"score{n}": rng.normal(0, 0.1, 1500) for n in range(1, models)})
+
+    first = table(1, 0.05)
+    rule = blend.fit(first, "sum" if models > 1 else "single", threshold=0.5).rule
+    held = np.mean(blend.apply(rule, first).table()["verdict"] == "NG")
+    assert held > 0.3 and not blend.monitor(rule, table(2, 0.05).drop(columns="label")).alarm
+    if models == 1:
+        ((signal,),) = blend.monitor(rule, table(3, 0.5).drop(columns="label")).signals
+        assert signal.message.figures["before"] == pytest.approx(held, abs=0.002)

@@ -10,9 +10,11 @@ import numpy as np
 from blend.analysis import profiles
 from blend.analysis.changepoint import Reference, Series, Shift
 from blend.analysis.lot_figures import LotFigures, fault_in, of_lot, sign_of
+from blend.analysis.origin import remembered
 from blend.arrays import Mask
 from blend.data.dataset import Dataset, Finding
 from blend.roc import binomial
+from blend.rules.formulas import ranking
 from blend.rules.record import Profile
 from blend.rules.rule import Rule
 from blend.rules.scoring import scores_on
@@ -93,6 +95,19 @@ def _rates(lots: Sequence[LotFigures]) -> Series:
     return Series(ndtri(share), (both * (1 - both) / density**2).max(0) / parts, None)
 
 
+def _ok_held(rule: Rule) -> float | None:
+    """The share of OK parts that did not pass at sign-off, if the rule's record tells."""
+    ledger = rule.sound_proof.ledger if rule.sound_proof else ()
+    if n_ok := sum(line.counts.n_ok for line in ledger):
+        return sum(line.counts.fp + line.reviewed.fp for line in ledger) / n_ok
+    if rule.origin is None or not rule.origin.values_ok:
+        return None
+    columns = dict(zip(rule.origin.columns, remembered(rule.origin)[0].table.T, strict=True))
+    if not {*rule.columns} <= {*columns}:
+        return None
+    return float(np.mean(ranking(rule.formula, columns) >= rule.passes_below))
+
+
 class _Watch:
     def __init__(self, rule: Rule, lots: Sequence[LotFigures], readiness: float) -> None:
         self.readiness = readiness
@@ -152,13 +167,8 @@ class _Watch:
 
     def against_sign_off(self) -> None:
         """A line that is bad from its first lot shows no change from lot to lot."""
-        if (origin := self.rule.origin) is None:
+        if (origin := self.rule.origin) is None or (overkill := _ok_held(self.rule)) is None:
             return
-        ledger = self.rule.proof.ledger if self.rule.proof else ()
-        n_ok = sum(line.counts.n_ok for line in ledger)
-        overkill = (
-            sum(line.counts.fp + line.reviewed.fp for line in ledger) / n_ok if n_ok else 0.05
-        )
         before = (origin.n_ng + overkill * origin.n_ok) / max(origin.n_ng + origin.n_ok, 1)
         held = [lot.rejected + lot.reviewed for lot in self.lots]
         marked = [
