@@ -1,7 +1,6 @@
 import json
 from pathlib import Path
 
-import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -11,7 +10,7 @@ from blend.rules.rule import Rule
 from blend.views import formula_text, verdict_text
 
 STORED = Path(__file__).parent / "rules"
-DATA = {"dust": blend.example("dust").take(np.arange(300)), "b": blend.example("b")}
+DATA = {name: blend.example(name).head(300) for name in ("b", "dust", "line", "variants")}
 FILES = sorted(STORED.glob("v*/*.json"))
 
 

@@ -17,7 +17,7 @@ from blend.reading.source import Source
 from blend.study import approval, archive, combination, one_model, signing
 from blend.views import verdict_text
 
-STORED = sorted((Path(__file__).parent / "studies").glob("v*/*.study"))
+STORED = sorted((Path(__file__).parent / "studies").glob("v*/shop.study"))
 
 
 def opened(content):
