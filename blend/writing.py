@@ -1,19 +1,28 @@
-"""Writing a file so that a failure never leaves half of one, and so that it stays what it was."""
+"""Writing a file whole or not at all. It keeps its permissions, and a link to it is followed."""
 
+import errno
+import glob
 import os
 import secrets
+import shutil
 import stat
-from collections.abc import Iterator
-from contextlib import contextmanager
+import sys
+import time
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
 from blend.errors import InputError, reason_for
 
+_PAUSES = (0.02, 0.05, 0.1, 0.2, 0.4, 0.8)
+"""In seconds. On Windows a virus scanner or an indexer holds a new file for about this long."""
+
 
 def check_writable(path: str | Path) -> None:
-    """Call it before long work, too."""
-    with _explained(path):
+    """Refuses a path that cannot be written. Call it before long work, too."""
+    with write_errors(path):
         target = Path(path)
         if target.is_dir():
             raise InputError("write.folder", path=path)
@@ -25,44 +34,100 @@ def check_writable(path: str | Path) -> None:
             raise InputError("write.read_only", path=path)
 
 
-@contextmanager
-def writer(path: str | Path, mode: int = 0o666) -> Iterator[BinaryIO]:
-    """A link is followed, and a file keeps its permissions. `mode` is for a new file."""
+def write_atomically(path: str | Path, content: bytes | BinaryIO) -> None:
+    """Puts a complete new file in the old one's place. Another hard link keeps the old content."""
     check_writable(path)
-    with _explained(path):
-        old = Path(path).stat() if Path(path).exists() else None
-        if old is not None and (_must_stay(old) or is_standard_output(path)):
+    with write_errors(path):
+        if is_stream(path):
             with Path(path).open("wb") as file:
-                yield file
+                _fill(file, content)
             return
         target = Path(os.path.realpath(path))
-        draft = target.with_name(f".{secrets.token_hex(6)}.part")
-        mode = mode if old is None else stat.S_IMODE(old.st_mode)
-        try:
-            with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
-                yield file
-                file.flush()
-                os.fsync(file.fileno())
-            if old is not None:
-                draft.chmod(mode)
-            draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
+        # Windows refuses while the file is held, and another writer may have swept the draft away.
+        for pause in _PAUSES:
+            with suppress(PermissionError, FileNotFoundError):
+                _replace(target, content)
+                return
+            time.sleep(pause)
+        _replace(target, content)
 
 
-def write_atomically(path: str | Path, content: bytes, mode: int = 0o666) -> None:
-    with writer(path, mode) as file:
+def is_stream(path: str | Path) -> bool:
+    """Whether the path is a pipe or a device, for which no new file can stand in."""
+    return Path(path).exists() and (not Path(path).is_file() or is_standard_output(path))
+
+
+def beside(target: Path, ending: str) -> Path:
+    """A hidden name in the target's folder. It is short, however long the target's name is."""
+    return target.with_name(f".blend-{zlib.crc32(os.fsencode(target.name.lower())):08x}{ending}")
+
+
+def remove_drafts(target: Path) -> None:
+    """Deletes what a killed writer of this file has left."""
+    for draft in target.parent.glob(f"{glob.escape(beside(target, '').name)}-*.part"):
+        with suppress(OSError):
+            draft.unlink()
+
+
+def _fill(file: BinaryIO, content: bytes | BinaryIO) -> None:
+    if isinstance(content, bytes):
         file.write(content)
+    else:
+        content.seek(0)
+        shutil.copyfileobj(content, file)
+    file.flush()
 
 
-def _must_stay(old: os.stat_result) -> bool:
-    """A new file cannot stand in for a pipe, a device, a file with two names, or another's file."""
-    foreign = hasattr(os, "geteuid") and (old.st_uid, old.st_gid) != (os.geteuid(), os.getegid())
-    return not stat.S_ISREG(old.st_mode) or old.st_nlink != 1 or foreign
+def _replace(target: Path, content: bytes | BinaryIO) -> None:
+    old = target.stat() if target.exists() else None
+    draft = beside(target, f"-{secrets.token_hex(4)}.part")
+    try:
+        descriptor, give_name = _new_file(draft, 0o666 if old is None else 0o600)
+        with os.fdopen(descriptor, "wb") as file:
+            _fill(file, content)
+            os.fsync(descriptor)
+            give_name()
+        if old is not None:
+            _copy_access(target, old, draft)
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
+    remove_drafts(target)
+
+
+def _new_file(draft: Path, mode: int) -> tuple[int, Callable[[], None]]:
+    """An open file, and the call that names it. Until then, on Linux, a kill leaves nothing."""
+    if sys.platform == "linux" and Path("/proc/self/fd").is_dir():
+        try:
+            nameless = os.open(draft.parent, os.O_TMPFILE | os.O_WRONLY, mode)
+            # Any `src_dir_fd` makes Python follow the link in /proc.
+            return nameless, lambda: os.link(
+                f"/proc/self/fd/{nameless}", draft, src_dir_fd=nameless
+            )
+        except OSError as error:
+            if error.errno not in (errno.EOPNOTSUPP, errno.EISDIR):
+                raise
+    flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
+    return os.open(draft, flags, mode), lambda: None
+
+
+def _copy_access(target: Path, old: os.stat_result, draft: Path) -> None:
+    """Gives the draft the old file's group, owner and permissions, as far as this account may."""
+    if sys.platform != "win32":
+        for owner, group in ((-1, old.st_gid), (old.st_uid, -1)):
+            with suppress(OSError):
+                os.chown(draft, owner, group)
+    # Some shared drives have no permissions to set.
+    with suppress(OSError):
+        draft.chmod(stat.S_IMODE(old.st_mode))
+        # This brings an access list along, and the old times too.
+        shutil.copystat(target, draft)
+        os.utime(draft)
 
 
 @contextmanager
-def _explained(path: str | Path) -> Iterator[None]:
+def write_errors(path: str | Path) -> Iterator[None]:
+    """Turns the system's errors into one that names the file and the cause."""
     try:
         yield
     except BrokenPipeError:
@@ -70,6 +135,8 @@ def _explained(path: str | Path) -> Iterator[None]:
     except OSError as error:
         # Windows lets no other program replace a file that Excel has open.
         locked = isinstance(error, PermissionError) and os.path.isfile(path)  # noqa: PTH113 (it never raises)
+        if locked and not os.access(Path(os.path.realpath(path)).parent, os.W_OK):
+            raise InputError("write.closed_folder", path=path) from error
         code, reason = "write.locked" if locked else "write.failed", reason_for(error)
         raise InputError(code, path=path, reason=str(reason).rstrip(".。")) from error
 

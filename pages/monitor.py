@@ -15,15 +15,16 @@ if (release := releases.released(study)) is None:
     history_tab.first_release(study)
     st.stop()
 
-rule = formula_text.decision(release.rule)
-say(text("monitor.on_the_line", name=release.name, date=release.date, rule=rule), "quiet")
-if verdict := releases.unproven(study, release.rule):
+rule = releases.rule_of(study, release)
+decision = formula_text.decision(rule)
+say(text("monitor.on_the_line", name=release.name, date=release.start, rule=decision), "quiet")
+if verdict := releases.unproven(study, rule):
     say(text("monitor.unproven", said=verdict_text.headline(verdict)), "warning")
 tab, tabs = controls.tabs("monitor_tab", ["lots", "change", "history"])
 with tabs[tab]:
     if tab == "lots":
-        lots_tab.show(study, release.rule)
+        lots_tab.show(study, rule)
     elif tab == "change":
-        change_tab.show(study, release.rule)
+        change_tab.show(study, rule)
     else:
         history_tab.show(study)

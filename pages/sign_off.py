@@ -5,7 +5,8 @@ from functools import partial
 import streamlit as st
 
 from blend.data.dataset import Dataset
-from blend.study import approval, releases, signing
+from blend.study import releases
+from blend.study.sign_off import rule_choice, rule_verdict
 from blend.text import text
 from blend.ui import navigation
 from blend.ui.components import (
@@ -17,14 +18,14 @@ from blend.ui.components import (
     variant_view,
 )
 from blend.ui.components.display import row, say, watched
-from blend.ui.desk import desk
+from blend.ui.desk import desk, usable
 from blend.ui.sign_off import evidence_tabs, inputs_row, next_lot, verdict_box
 from blend.views import formula_text, sentences, verdict_text
 
 study = navigation.start()
 header.show(study)
 
-proving = study.choices.rule == "prove"
+proving = rule_choice.is_fitting(study)
 with row():
     inputs_row.rule_source(study)
     if proving:
@@ -32,13 +33,13 @@ with row():
     inputs_row.specification(study)
 with st.container():
     inputs_row.rule_file(study)
-    if study.choices.review and not approval.reviewing(study):
+    if study.choices.review and not rule_choice.has_review_band(study):
         say(text("sign.band_needs_limits"), "note")
 if proving:
     header.need_labels(study, "line", both=False)
 
-desk().amend(study, study := watched(partial(approval.proved, study)))
-if (signed := signing.signed(study)) is None:
+desk().amend(study, study := watched(partial(rule_choice.proved, usable(study))))
+if (signed := rule_verdict.signed(study)) is None:
     st.stop()
 rule, result = signed.rule, signed.verification
 
@@ -59,7 +60,7 @@ with row():
         next_lot.uploader(rule, "sign.lot_upload")
     if not releases.is_released(study, rule):
         said = verdict_text.headline(signed.verdict)
-        release = partial(releases.releasing, rule=rule, name=study.data.name, note=said)
+        release = partial(releases.with_release, rule=rule, name=study.data.name, note=said)
         controls.button(
             "release", text("sign.release"), controls.does(release), help=text("sign.release_help")
         )

@@ -7,6 +7,7 @@ from made import saved
 from scipy.stats import binomtest
 
 import blend
+from blend.study import releases
 from blend.views import changing
 
 
@@ -93,8 +94,8 @@ def test_a_study_keeps_the_released_rules(run, tmp_path):
     RELEASED.save(tmp_path / "r.json")
     for _ in range(2):
         assert run("change r.json new a.csv --release --study s.study")[0] == 0
-    first, second = blend.Study.open("s.study").releases
-    assert (first.rule, second.rule.columns) == (RELEASED, ["new"]) and "Better" in second.note
+    (_, first), (release, second) = releases.history(blend.Study.open("s.study"))
+    assert (first, second.columns) == (RELEASED, ["new"]) and "Better" in release.note
     saved(tmp_path, "b.csv", retrained(1).assign(new=lambda table: -table["new"]))
     assert "looks reversed" in run("change r.json new b.csv")[2]
     assert run("change r.json new b.csv --lower-is-ng new --json")[1]["status"] == "better"

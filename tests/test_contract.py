@@ -15,7 +15,7 @@ from blend.roc.goals import Goal
 from blend.rules.falling import unguarded
 from blend.rules.formulas import ranking
 from blend.rules.rule import Rule
-from blend.signoff.making import make_rule
+from blend.signoff.rule_for_goal import make_rule
 
 pytestmark = pytest.mark.parametrize("name", METHODS)
 DATA, NEW = line(0), line(1)

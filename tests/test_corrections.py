@@ -9,7 +9,8 @@ from made import line, saved, shop
 
 import blend
 from blend.data import drawn
-from blend.study import correcting, intake, signing, sources
+from blend.study import correcting, intake, sources
+from blend.study.sign_off import rule_verdict
 
 
 def faint(seed=0):
@@ -96,9 +97,9 @@ def test_a_correction_finds_its_lot_where_lots_reuse_names(run, tmp_path):
     run("fit a.csv --threshold 3.5 --max-escape 0.02 --out r.json --study s.study")
     run("verify r.json b.csv --study s.study")
     study = blend.Study.open("s.study")
-    data = signing.signed(study).verification.data
+    data = rule_verdict.signed(study).verification.data
     row = 600 + lot.index[lot["id"] == escapes(lot)[0]][0]
-    verdict = signing.signed(
+    verdict = rule_verdict.signed(
         correcting.with_correction(study, correcting.correction(data, row, "OK", "seen"))
     ).verdict
     assert [(line.counts.fn, line.corrected) for line in verdict.ledger] == [(7, 0), (5, 1)]
@@ -110,10 +111,10 @@ def test_a_correction_keeps_the_split_and_the_lots(run, tmp_path):
         saved(tmp_path, name, line(seed, 400, 300).table())
     run("fit a.csv --max-escape 0.05 --out r.json --study s.study")
     run("verify r.json b.csv --study s.study")
-    before = signing.signed(study := blend.Study.open("s.study"))
+    before = rule_verdict.signed(study := blend.Study.open("s.study"))
     own = before.account.ledger.entries[0]
     worst = np.argmin(np.where(own.counted & own.parts.labels, own.scores, np.inf))
-    after = signing.signed(study.correct(own.parts.ids[worst], "OK", "seen"))
+    after = rule_verdict.signed(study.correct(own.parts.ids[worst], "OK", "seen"))
     assert (after.account.ledger.entries[0].counted == own.counted).all()
     assert after.verdict.escape.total == before.verdict.escape.total - 1 > 400
     assert after.verdict.uncorrected.escape.total == before.verdict.escape.total

@@ -12,8 +12,9 @@ import blend
 from benchmarks.situations import parts, three_models
 from blend.reading.source import Source
 from blend.signoff.claim import Claim
-from blend.study import approval, later_lots, one_model, signing
+from blend.study import one_model
 from blend.study.choices import Spec
+from blend.study.sign_off import later_lots, rule_choice, rule_verdict
 from blend.views import verdict_text
 from blend.views.downloads import csv_bytes
 
@@ -99,7 +100,7 @@ def test_sixty_and_eighty_nine_are_one_verdict_everywhere(run, tmp_path):
     code, said, _ = run("verify rule.json b.csv --study s.study")
     assert code == 0 and "60 + 89 = 149 of 149" in said
     assert run("fit s.study --out proven.json --json")[1]["status"] == "met"
-    assert signing.signed(blend.Study.open("s.study")).verdict.status == "met"
+    assert rule_verdict.signed(blend.Study.open("s.study")).verdict.status == "met"
     for rule, data in (
         ("rule.json", "s.study"),
         ("proven.json", "a.csv"),
@@ -190,10 +191,10 @@ def test_any_threshold_gets_a_verdict_from_the_same_proof_parts():
         assert (found.status, found.escape.wrong) == (status, escapes)
         assert found.escape.high == pytest.approx(stats.beta.ppf(0.95, escapes + 1, 600 - escapes))
 
-    study = approval.proved(blend.Study.of(blend.load(three_models(rng, 400, 400))))
-    made = signing.signed(study)
+    study = rule_choice.proved(blend.Study.of(blend.load(three_models(rng, 400, 400))))
+    made = rule_verdict.signed(study)
     for step, status in ((-0.01, "met"), (1e6, "not met")):
-        moved = signing.signed(made.with_thresholds(study, [made.rule.threshold + step]))
+        moved = rule_verdict.signed(made.with_thresholds(study, [made.rule.threshold + step]))
         assert (moved.verdict.status, moved.verdict.escape.total) == (status, 200)
 
 
@@ -201,9 +202,9 @@ def test_a_brought_rule_of_one_model_is_judged_and_offered_the_threshold_that_ho
     study = blend.Study.of(
         blend.load(parts(rng := np.random.default_rng(0), rng.normal(3, 1, 600)))
     )
-    study = approval.bringing(study, one_model.draft(study))
-    assert signing.signed(study).verdict.status == "not met"
-    assert signing.signed(signing.at_proven_threshold(study)).verdict.status == "met"
+    study = rule_choice.with_brought_rule(study, one_model.draft(study))
+    assert rule_verdict.signed(study).verdict.status == "not met"
+    assert rule_verdict.signed(rule_verdict.at_proven_threshold(study)).verdict.status == "met"
 
 
 def test_a_bad_lot_is_not_hidden_by_a_long_good_record(added, on_the_line):
@@ -224,13 +225,18 @@ def test_each_rule_has_its_own_ledger_and_a_shared_lot_shares_the_risk(added, on
 
 
 def test_taking_out_a_lot_with_an_escape_is_another_try_and_is_told(on_the_line):
-    study = approval.opening(blend.Study.of(blend.example("b")), rule := on_the_line.rule, "r")
+    study = rule_choice.with_opened_rule(
+        blend.Study.of(blend.example("b")), rule := on_the_line.rule, "r"
+    )
     study = study.choosing(spec=Spec(0.02))
     for seed, escapes in ((1, 3), (2, 0), (3, 0)):
         source = Source(f"lot{seed}.csv", csv_bytes(lot(seed, 200, escapes)))
         study = later_lots.with_lot_sources(study, rule, [source], adding=False)
-    assert signing.signed(later_lots.with_lot_at(study, 2, None)).verdict.tries.total == 1
-    found = signing.signed(later_lots.with_lot_at(study, 0, None)).verdict
+    assert (
+        rule_verdict.signed(later_lots.without_lot(study, study.lots[2].id)).verdict.tries.total
+        == 1
+    )
+    found = rule_verdict.signed(later_lots.without_lot(study, study.lots[0].id)).verdict
     assert (found.status, found.escape.confidence) == ("met", 0.975)
     assert "1 lot was taken out" in verdict_text.headline(found)
     assert verdict_text.tone(found) == "warning" and "try: lot1.csv" in verdict_text.basis(found)
@@ -277,13 +283,15 @@ def test_a_lot_that_comes_back_with_other_labels_withholds_met(added, on_the_lin
 def test_an_old_review_rule_without_its_share_is_no_plain_success():
     rule = blend.open_rule(Path(__file__).parent / "rules/v1/b-review.json")
     study = blend.Study.of(blend.example("a"))
-    found = signing.signed(approval.opening(study, rule, "old")).verdict
+    found = rule_verdict.signed(rule_choice.with_opened_rule(study, rule, "old")).verdict
     assert (found.status, verdict_text.tone(found)) == ("met", "warning")
     assert "92% of them to a person" in blend.report(rule, blend.example("b"))
 
 
 def test_a_move_waits_while_another_rule_is_looked_at(on_the_line):
-    study = approval.proved(blend.Study.of(blend.load(lot(0, 200))))
-    study = signing.signed(study).with_thresholds(study, [3.21])
-    study = approval.choosing_rule(approval.opening(study, on_the_line.rule, "r"), "prove")
-    assert signing.signed(study).rule.threshold == 3.21
+    study = rule_choice.proved(blend.Study.of(blend.load(lot(0, 200))))
+    study = rule_verdict.signed(study).with_thresholds(study, [3.21])
+    study = rule_choice.with_chosen_rule(
+        rule_choice.with_opened_rule(study, on_the_line.rule, "r"), "prove"
+    )
+    assert rule_verdict.signed(study).rule.threshold == 3.21

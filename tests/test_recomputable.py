@@ -14,7 +14,8 @@ from blend.roc.goals import Goal
 from blend.roc.resampling import threshold_range
 from blend.rules.formulas import Sum
 from blend.rules.terms import Term
-from blend.study import approval, combination, second_stage
+from blend.study import combination, second_stage
+from blend.study.sign_off import rule_choice
 from blend.views import curves, formula_text, sentences
 from blend.views.blends import scatter
 
@@ -43,7 +44,7 @@ def test_two_stages_list_true_scores_and_the_thresholds_that_made_the_counts(dus
 
 def test_the_single_stage_is_built_with_its_measurements(dust):
     study = blend.Study.of(dust)
-    rule = approval.bringing(study, second_stage.as_one_stage(study)).rules[-1].rule
+    rule = rule_choice.with_brought_rule(study, second_stage.as_one_stage(study)).rules[-1].rule
     assert rule.method == "one-stage" and rule.features and rule.models
 
 

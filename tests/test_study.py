@@ -12,9 +12,10 @@ from made import line, saved, shop
 import blend
 from blend.data import roles, words
 from blend.reading.source import Source
-from blend.study import approval, combination, history, intake, later_lots, one_model, signing
+from blend.study import combination, history, intake, one_model
 from blend.study.choices import Goal
 from blend.study.history import History, Step
+from blend.study.sign_off import later_lots, rule_choice, rule_verdict
 from blend.ui import tour
 from blend.ui.desk import Desk
 from blend.views.downloads import csv_bytes
@@ -128,8 +129,10 @@ def test_hand_edits_outlast_the_axes_and_a_goal_takes_back_only_thresholds():
 def test_a_brought_rule_follows_a_corrected_label_and_still_knows_its_parts(wrong):
     study = correcting(adding(START, source("a.csv", SHOP)), **wrong).choosing(model="camera")
     study = one_model.with_threshold(study, "camera", -2.0)
-    study = correcting(approval.bringing(study, one_model.draft(study)), label="judge", ng=("0",))
-    signed, lot = signing.signed(study), source("b.csv", shop(1))
+    study = correcting(
+        rule_choice.with_brought_rule(study, one_model.draft(study)), label="judge", ng=("0",)
+    )
+    signed, lot = rule_verdict.signed(study), source("b.csv", shop(1))
     assert signed.verdict.escape.total == 0
     (batch,) = later_lots.lots(
         later_lots.with_lot_sources(study, signed.rule, [lot], adding=False), signed.rule
@@ -154,12 +157,14 @@ def test_undo_keeps_the_saved_study_and_what_was_seen_and_leaves_the_tour_whole(
     own, listed = Desk(), []
     own.on_change = lambda: own.listing and listed.append(own.study)
     own.edit(
-        lambda study: approval.proved(adding(study, source("a.csv", line(0, 400, 400, 1).table())))
+        lambda study: rule_choice.proved(
+            adding(study, source("a.csv", line(0, 400, 400, 1).table()))
+        )
     )
-    rule, lot = own.study.proven.rule, source("lot.csv", line(1, 400, 400, models=1).table())
+    rule, lot = own.study.fitted.rule, source("lot.csv", line(1, 400, 400, models=1).table())
     own.edit(lambda study: later_lots.with_lot_sources(study, rule, [lot], adding=False))
     own.undo()
-    assert [glimpse.tally.name for glimpse in own.study.glimpses] == ["lot.csv"]
+    assert [glimpse.tally.name for glimpse in own.study.removed_lots] == ["lot.csv"]
     own.undo()
     assert listed[-1].lots
 
@@ -238,7 +243,7 @@ def test_work_adds_up_in_one_study_and_comes_back_as_recorded(run):
         study
     ).search.grid.values.shape == (5, 5)
     assert [each.rule.method for each in study.rules] == ["sum", "linear"]
-    assert signing.signed(study).verdict.summary().items() <= made.items()
+    assert rule_verdict.signed(study).verdict.summary().items() <= made.items()
     assert (
         blend.fit(study).verdict.summary().items()
         <= run("fit s.study --out again.json --json")[1].items()
@@ -248,7 +253,7 @@ def test_work_adds_up_in_one_study_and_comes_back_as_recorded(run):
     for _ in range(2):
         verified = run("verify rule.json lot2.csv --study s.study --json")[1]
     study = blend.Study.open("s.study")
-    assert len(study.lots) == 1 and signing.signed(study).verification.summary() == verified
+    assert len(study.lots) == 1 and rule_verdict.signed(study).verification.summary() == verified
 
 
 def test_python_records_as_the_commands_do(run):

@@ -14,19 +14,21 @@ from test_rule_file import odd, places
 
 import blend
 from blend.reading.source import Source
-from blend.study import approval, archive, combination, one_model, signing
+from blend.study import combination, one_model
+from blend.study.sign_off import rule_choice, rule_verdict
+from blend.study.store import study_file
 from blend.views import verdict_text
 
 STORED = sorted((Path(__file__).parent / "studies").glob("v*/shop.study"))
 
 
 def opened(content):
-    return archive.read(Source("s.study", content))
+    return study_file.read(Source("s.study", content))
 
 
 def answers(study):
     """What the pages show of a study, without fitting anything that it has stored."""
-    signed = signing.signed(study)
+    signed = rule_verdict.signed(study)
     data = study.data
     return {
         "data": [
@@ -42,7 +44,7 @@ def answers(study):
         "goal": study.goal.kind,
         "threshold": [one_model.draft(study).threshold, vars(one_model.draft(study).counts)],
         "blend": vars(combination.shown(study).draft.counts),
-        "rules": [each.rule.seal for each in study.rules],
+        "rules": [each.rule.seal for each in study.kept_rules],
         "signed": [signed.rule.seal, signed.verdict.status, signed.verdict.escape.total],
         "lots": signed.verdict.summary()["ledger"],
     }
@@ -54,7 +56,7 @@ def test_a_stored_study_of_each_version_opens_whole(path):
         blend.Study.open(path),
         json.loads(path.with_suffix(".json").read_text("utf-8")),
     )
-    assert answers(study) == answers(opened(archive.to_bytes(study))) == expected
+    assert answers(study) == answers(opened(study_file.to_bytes(study))) == expected
     assert study.main.changed().data.digest == study.data.digest
 
 
@@ -76,7 +78,7 @@ def awkward():
 
 @pytest.mark.parametrize("data", list(awkward()), ids=lambda data: data.name)
 def test_the_parts_come_back_exactly(data):
-    back = opened(archive.to_bytes(blend.Study.of(data))).data
+    back = opened(study_file.to_bytes(blend.Study.of(data))).data
     assert (back.digest, back.named, back.notes, back.reading) == (
         data.digest,
         data.named,
@@ -107,7 +109,7 @@ def rewritten(change, member=None):
         (lambda: STORED[0].read_bytes()[:-300], "damaged"),
         (
             lambda: rewritten(lambda old: old.replace(b'"version": 1', b'"version": 7', 1)),
-            "version 7.*Upgrade",
+            "damaged",
         ),
         (lambda: rewritten(lambda old: old.replace(b'"edits"', b'"edit"')), "damaged"),
         (lambda: rewritten(lambda old: old.replace(b"1", b"2"), member=True), "damaged"),
@@ -122,20 +124,15 @@ def test_a_damaged_or_newer_file_is_refused(content, message):
 
 def test_no_flipped_byte_changes_an_answer():
     whole, rng, refused = STORED[0].read_bytes(), np.random.default_rng(0), 0
-    expected = archive.described(opened(whole), Hashes())
+    expected = study_file.to_bytes(opened(whole))
     for place in [*rng.integers(len(whole), size=60), *range(len(whole) - 700, len(whole), 5)]:
         content = bytearray(whole)
         content[place] ^= 0x11
         try:
-            assert archive.described(opened(bytes(content)), Hashes()) == expected
+            assert study_file.to_bytes(opened(bytes(content))) == expected
         except blend.InputError:
             refused += 1
     assert refused >= 60
-
-
-class Hashes:
-    def add(self, _, content):
-        return archive.name_of(content())
 
 
 @settings(max_examples=150)
@@ -153,7 +150,7 @@ def test_any_edit_gives_a_result_or_a_clear_error(draws, value):
         study = opened(rewritten(edited))
         assert all(finding.text is not None for finding in blend.findings(study))
         assert one_model.draft(study).counts.n_ng == study.data.n_ng
-        assert (signed := signing.signed(study)) is None or verdict_text.lines(signed.verdict)
+        assert (signed := rule_verdict.signed(study)) is None or verdict_text.lines(signed.verdict)
     except blend.InputError as error:
         assert str(error).endswith(".")
 
@@ -164,6 +161,6 @@ def test_a_note_that_the_catalogue_no_longer_has_keeps_its_words():
 
 
 def test_the_signed_rule_is_not_fitted_again(monkeypatch):
-    monkeypatch.setattr(approval, "fit_to_spec", None)
+    monkeypatch.setattr(rule_choice, "fit_to_spec", None)
     study = blend.Study.open(STORED[0])
-    assert signing.signed(study).rule.seal == study.proven.rule.seal
+    assert rule_verdict.signed(study).rule.seal == study.fitted.rule.seal

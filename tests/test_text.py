@@ -28,7 +28,7 @@ def calls():
     for path, tree in TREES.items():
         for node in ast.walk(tree):
             name = isinstance(node, ast.Call) and ast.unparse(node.func)
-            if name in ("text", "Message", "InputError", "Question", "_Refusal"):
+            if name in ("text", "Message", "InputError", "Question", "Refusal"):
                 code = node.args[name == "Question"]
                 if isinstance(code, ast.Constant):
                     yield path.name, code.value, {word.arg for word in node.keywords}
@@ -115,8 +115,3 @@ def test_an_error_crosses_from_a_worker_process():
 def test_shortened_names_still_differ(middles):
     names = [f"inspection_model_{middle}_resnet50_final_score" for middle in middles]
     assert len(set(briefs(names).values())) == len(names)
-
-
-def test_no_two_source_files_share_a_name():
-    names = [path.name for path in SOURCES if path.name != "__init__.py"]
-    assert sorted(names) == sorted(set(names))

@@ -31,14 +31,16 @@ def test_a_link_is_followed(run, exists):
     assert Path("rule.json").is_symlink() and "blend-rule" in Path("line/rule.json").read_text()
 
 
-def test_a_file_keeps_its_permissions_and_its_other_name(run):
+def test_a_file_keeps_its_permissions_and_says_that_its_other_name_stays_old(run):
     for name in ("private.json", "twice.json"):
         Path(name).write_text("old")
         Path(name).chmod(0o640)
     os.link("twice.json", "other.json")
-    assert run(f"{FIT} private.json")[0] == run(f"{FIT} twice.json")[0] == 0
+    told = [run(f"{FIT} {name}")[2] for name in ("private.json", "twice.json")]
+    assert ["hard link" in said for said in told] == [False, True]
     assert stat.S_IMODE(Path("private.json").stat().st_mode) == 0o640
-    assert Path("other.json").read_text() == Path("private.json").read_text() != "old"
+    assert Path("twice.json").read_text() == Path("private.json").read_text() != "old"
+    assert Path("other.json").read_text() == "old"
 
 
 def test_a_link_to_an_input_is_refused(run):

@@ -7,13 +7,13 @@ from typing import Any, Unpack
 from blend.api.exploring import recorded
 from blend.api.loading import open_rule
 from blend.errors import known_language
-from blend.signoff.making import MadeRule
 from blend.signoff.repeatability import Repeatability
+from blend.signoff.rule_for_goal import MadeRule
 from blend.signoff.verify import Verification
 from blend.study import sources, work
 from blend.study.asking import Goals, Limits, known
 from blend.study.choices import Line, Settings
-from blend.study.sources import Data, Record, RuleLike
+from blend.study.sources import Data, RuleLike, StudyPath
 from blend.text import speaking
 from blend.workers import Progress, quiet
 
@@ -26,7 +26,7 @@ def fit(
     review: bool = False,
     tried: int | None = None,
     progress: Progress = quiet,
-    study: Record = None,
+    study: StudyPath = None,
     **goal: Unpack[Goals],
 ) -> MadeRule:
     """Make a rule. Given a study and nothing else, it gives the rule that the study signs off.
@@ -47,7 +47,9 @@ def fit(
     """
     order, inherit = work.Order(method, settings, goal, review, tried), sources.is_study(data)
     return recorded(
-        work.fit(sources.study_of(data, study), order, progress, inherit=inherit), study
+        study,
+        data,
+        lambda record: work.fit(sources.study_of(data, record), order, progress, inherit=inherit),
     )
 
 
@@ -55,23 +57,23 @@ def _verified(
     rule: RuleLike,
     data: Data,
     limits: Limits,
-    record: Record,
+    path: StudyPath,
     fields: Mapping[str, str],
     *,
     own: bool,
 ) -> tuple[Verification, sources.Lot, dict[str, str]]:
     rule = open_rule(rule)
     known(limits, Limits.__annotations__)
-    lot = sources.lot_for(rule, data, record)
-    study, result = work.verify(rule, rule.method, lot, limits, own=own)
-    study, said = work.with_fields(study, fields)
-    if study is not None and record is not None:
-        study.save(record)
+    with sources.recording(path, data) as record:
+        lot = sources.lot_for(rule, data, record)
+        study, result = work.verify(rule, rule.method, lot, limits, own=own)
+        study, said = work.with_fields(study, fields)
+        sources.keep(record, study)
     return result, lot, said
 
 
 def verify(
-    rule: RuleLike, data: Data, *, study: Record = None, **limits: Unpack[Limits]
+    rule: RuleLike, data: Data, *, study: StudyPath = None, **limits: Unpack[Limits]
 ) -> Verification:
     """Test a rule on new labelled parts. With `study`, on all the lots that it holds there.
 
@@ -91,7 +93,7 @@ def verify(
 
 
 def repeatability(
-    rule: RuleLike, data: Data, *, study: Record = None, **options: Any
+    rule: RuleLike, data: Data, *, study: StudyPath = None, **options: Any
 ) -> Repeatability:
     """How often the runs of one part agree, with each other and with the truth.
 
@@ -102,10 +104,10 @@ def repeatability(
         options: Those of `load`.
     """
     rule = open_rule(rule)
-    lot = sources.lot_for(rule, data, study, **sources.as_runs(rule, data, options))
-    recorded, result = work.repeatability(rule, rule.method, lot)
-    if recorded is not None and study is not None:
-        recorded.save(study)
+    with sources.recording(study, data) as record:
+        lot = sources.lot_for(rule, data, record, **sources.as_runs(rule, data, options))
+        with_lot, result = work.repeatability(rule, rule.method, lot)
+        sources.keep(record, with_lot)
     return result
 
 
@@ -118,7 +120,7 @@ def report(
     fields: Mapping[str, str] | None = None,
     pictures: str | Path | None = None,
     language: str | None = None,
-    study: Record = None,
+    study: StudyPath = None,
     **limits: Unpack[Limits],
 ) -> str:
     """The sign-off report, as one self-contained HTML page.

@@ -1,5 +1,6 @@
 """Thresholds and combinations, before there is a rule."""
 
+from collections.abc import Callable
 from typing import TypeVar, Unpack
 
 from blend.analysis.comparison_rows import Comparison
@@ -10,28 +11,43 @@ from blend.analysis.stages import TwoStages
 from blend.study import sources, work
 from blend.study.asking import Goals
 from blend.study.choices import Settings
-from blend.study.sources import Data, Record
+from blend.study.sources import Data, Record, StudyPath
 from blend.study.value import Study
 from blend.workers import Progress, quiet
 
 Result = TypeVar("Result")
 
 
-def recorded(done: tuple[Study, Result], record: Record) -> Result:
-    if record is not None:
-        done[0].save(record)
-    return done[1]
+def recorded(
+    path: StudyPath, data: Data, do: Callable[[Record], tuple[Study | None, Result]]
+) -> Result:
+    """The result of some work, which is recorded in the study at `path` if there is one."""
+    with sources.recording(path, data) as record:
+        study, result = do(record)
+        sources.keep(record, study)
+    return result
 
 
-def _prepared(
-    data: Data, settings: Settings | None, test: Data | None, goals: Goals, record: Record
-) -> Study:
-    study = sources.study_of(data, record)
-    batch = None if test is None else sources.later(test, study.layout, keep=record is not None)
-    return work.prepared(study, settings, batch, goals)
+def _on_study(path: StudyPath, data: Data, do: Callable[[Study], tuple[Study, Result]]) -> Result:
+    return recorded(path, data, lambda record: do(sources.study_of(data, record)))
 
 
-def evaluate(data: Data, *, study: Record = None, **goal: Unpack[Goals]) -> Evaluation:
+def _held_out(
+    path: StudyPath,
+    data: Data,
+    asked: tuple[Settings | None, Data | None, Goals],
+    do: Callable[[Study], tuple[Study, Result]],
+) -> Result:
+    settings, test, goals = asked
+
+    def prepared(study: Study) -> Study:
+        batch = None if test is None else sources.later(test, study.layout, keep=path is not None)
+        return work.prepared(study, settings, batch, goals)
+
+    return _on_study(path, data, lambda study: do(prepared(study)))
+
+
+def evaluate(data: Data, *, study: StudyPath = None, **goal: Unpack[Goals]) -> Evaluation:
     """Each model alone. A limit holds in the sample, unless a confidence is given.
 
     Args:
@@ -44,7 +60,7 @@ def evaluate(data: Data, *, study: Record = None, **goal: Unpack[Goals]) -> Eval
     >>> blend.evaluate(data).summary()["models"][0]["auc"]
     0.75
     """
-    return recorded(work.evaluate(sources.study_of(data, study), goal), study)
+    return _on_study(study, data, lambda own: work.evaluate(own, goal))
 
 
 def search(
@@ -53,7 +69,7 @@ def search(
     settings: Settings | None = None,
     progress: Progress = quiet,
     *,
-    study: Record = None,
+    study: StudyPath = None,
 ) -> Search:
     """One method's candidates, on all parts. `compare` gives figures for new parts.
 
@@ -67,7 +83,7 @@ def search(
     >>> round(blend.search(blend.example("b"), "linear").auc, 4)
     0.9872
     """
-    return recorded(work.search(sources.study_of(data, study), method, settings, progress), study)
+    return _on_study(study, data, lambda own: work.search(own, method, settings, progress))
 
 
 def compare(
@@ -76,7 +92,7 @@ def compare(
     *,
     test: Data | None = None,
     progress: Progress = quiet,
-    study: Record = None,
+    study: StudyPath = None,
     **goal: Unpack[Goals],
 ) -> Comparison:
     """Every model and method on held-out parts, and the one to use.
@@ -93,7 +109,7 @@ def compare(
     >>> blend.compare(blend.example("line")).recommended
     'smooth'
     """
-    return recorded(work.compare(_prepared(data, settings, test, goal, study), progress), study)
+    return _held_out(study, data, (settings, test, goal), lambda own: work.compare(own, progress))
 
 
 def catches(
@@ -102,7 +118,7 @@ def catches(
     *,
     test: Data | None = None,
     progress: Progress = quiet,
-    study: Record = None,
+    study: StudyPath = None,
     **goal: Unpack[Goals],
 ) -> Catches:
     """Which model catches which NG parts, each at the overkill of the rule that `compare` picks.
@@ -116,7 +132,7 @@ def catches(
         goal: At most one of `goal` ("youden", "f1" or "cost"), `threshold`, `max_escape` and
             `max_overkill`; with `confidence` or `line`.
     """
-    return recorded(work.catches(_prepared(data, settings, test, goal, study), progress), study)
+    return _held_out(study, data, (settings, test, goal), lambda own: work.catches(own, progress))
 
 
 def without(
@@ -126,7 +142,7 @@ def without(
     *,
     test: Data | None = None,
     progress: Progress = quiet,
-    study: Record = None,
+    study: StudyPath = None,
 ) -> Losses:
     """The held-out AUC that a method, by default the recommended one, loses without each model.
 
@@ -138,8 +154,9 @@ def without(
         progress: Called with the share that is done, and a message.
         study: A study file in which to record the work.
     """
-    prepared = _prepared(data, settings, test, {}, study)
-    return recorded(work.without(prepared, method, progress), study)
+    return _held_out(
+        study, data, (settings, test, {}), lambda own: work.without(own, method, progress)
+    )
 
 
 def stages(
@@ -148,7 +165,7 @@ def stages(
     *,
     test: Data | None = None,
     progress: Progress = quiet,
-    study: Record = None,
+    study: StudyPath = None,
     **goal: Unpack[Goals],
 ) -> TwoStages:
     """Two stages on held-out parts, beside stage one alone and the same learner as one stage.
@@ -162,6 +179,6 @@ def stages(
         goal: At most one of `goal` ("youden", "f1" or "cost"), `threshold`, `max_escape` and
             `max_overkill`; with `confidence` or `line`.
     """
-    return recorded(
-        work.stages(_prepared(data, None, test, goal, study), settings, progress), study
+    return _held_out(
+        study, data, (None, test, goal), lambda own: work.stages(own, settings, progress)
     )

@@ -14,12 +14,12 @@ from blend.signoff.applying import Applied
 from blend.signoff.change import Change
 from blend.signoff.monitoring import Monitoring
 from blend.study import after_release, sources, work
-from blend.study.sources import Data, Record, RuleLike
+from blend.study.sources import Data, RuleLike, StudyPath
 from blend.text import speaking
 from blend.workers import Progress, quiet
 
 
-def apply(rule: RuleLike, data: Data, *, study: Record = None) -> Applied:
+def apply(rule: RuleLike, data: Data, *, study: StudyPath = None) -> Applied:
     """A score and a verdict for every part, in input order. The table keeps a DataFrame's index.
 
     Args:
@@ -32,9 +32,10 @@ def apply(rule: RuleLike, data: Data, *, study: Record = None) -> Applied:
     ['OK', 'NG']
     """
     rule = open_rule(rule)
-    result = work.apply(rule, lot := sources.lot_for(rule, data, study, labelled=False))
-    if study is not None:
-        work.with_lot(rule, rule.method, lot, {}).save(study)
+    with sources.recording(study, data) as record:
+        result = work.apply(rule, lot := sources.lot_for(rule, data, record, labelled=False))
+        if record is not None:
+            record.keep(work.with_lot(rule, rule.method, lot, {}))
     if isinstance(data, pd.DataFrame) and len(data) == len(result.data):
         # Without its names, which a column of the table may have too.
         return replace(result, index=data.index.set_names([None] * data.index.nlevels))
@@ -42,7 +43,12 @@ def apply(rule: RuleLike, data: Data, *, study: Record = None) -> Applied:
 
 
 def monitor(
-    rule: RuleLike, data: Data, *, progress: Progress = quiet, study: Record = None, **options: Any
+    rule: RuleLike,
+    data: Data,
+    *,
+    progress: Progress = quiet,
+    study: StudyPath = None,
+    **options: Any,
 ) -> Monitoring:
     """Production lots over time: the control chart, and what has changed.
 
@@ -55,12 +61,14 @@ def monitor(
     """
     rule = open_rule(rule)
     return recorded(
-        after_release.monitor(rule, rule.method, data, study, progress, **options), study
+        study,
+        data,
+        lambda record: after_release.monitor(rule, rule.method, data, record, progress, **options),
     )
 
 
 def change(
-    released: RuleLike, candidate: RuleLike, data: Data, *, study: Record = None, **options: Any
+    released: RuleLike, candidate: RuleLike, data: Data, *, study: StudyPath = None, **options: Any
 ) -> Change:
     """Two rules on the same parts. The candidate may also be the name of a score column.
 
@@ -73,7 +81,11 @@ def change(
     """
     rule, other = open_rule(released), after_release.candidate_of(candidate)
     names = rule.method, other if isinstance(other, str) else other.method
-    return recorded(after_release.change(rule, other, names, data, study, **options), study)
+    return recorded(
+        study,
+        data,
+        lambda record: after_release.change(rule, other, names, data, record, **options),
+    )
 
 
 def change_report(

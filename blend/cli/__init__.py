@@ -22,21 +22,23 @@ def _app(given: Namespace) -> int:
         os.environ["BLEND_SAVE"] = "off"
     from blend.ui.launch import launch
 
-    opening = None
+    opening, file = None, ""
     if given.files or given.example or given.ok_file or given.ng_file:
         from blend.cli.inputs import study
 
         opening = study(given)
-    launch(opening, given.port, given.pictures)
+        # Data options make another study of it than the file holds.
+        file = next((path for path, held in opening.last_seen.items() if held == opening), "")
+    launch(opening, given.port, given.pictures, file)
     return 0
 
 
 def _run(given: Namespace) -> int:
     if given.command == "app":
         return _app(given)
-    from blend.cli.commands import COMMANDS
+    from blend.cli.commands import run
 
-    code = COMMANDS[given.command](given)
+    code = run(given)
     sys.stdout.flush()
     return code
 

@@ -46,17 +46,12 @@ def _print(given: Namespace, summary: Callable[[], dict[str, Any]], lines: Itera
 
 
 def _finish(given: Namespace, study: Study, result: Result, lines: Iterable[str]) -> int:
-    _record(given, study)
+    sources.keep(given.record, study)
     return _print(given, result.summary, lines)
 
 
 def _wrote(given: Namespace) -> int:
     return _print(given, lambda: {"out": given.out}, [text("command.wrote", out=given.out)])
-
-
-def _record(given: Namespace, study: Study | None) -> None:
-    if given.study and study is not None:
-        study.save(given.study)
 
 
 def evaluate(given: Namespace) -> int:
@@ -120,7 +115,7 @@ def apply(given: Namespace) -> int:
     result = work.apply(rule, lot := inputs.lot(given, rule, labelled=False))
     write_atomically(given.out, csv_bytes(result.table()))
     if given.study:
-        _record(given, work.with_lot(rule, Path(given.rule).name, lot, {}))
+        sources.keep(given.record, work.with_lot(rule, Path(given.rule).name, lot, {}))
     note([*how_read(rule), *(finding.text for finding in result.findings)])
     counts = result.summary()
     said = text(
@@ -135,7 +130,7 @@ def verify(given: Namespace) -> int:
     if not work.limits_for(rule, lot, limits).limits:
         raise InputError("command.no_limits")
     study, result = work.verify(rule, Path(given.rule).name, lot, limits)
-    _record(given, study)
+    sources.keep(given.record, study)
     note(finding.text for finding in result.findings)
     _print(given, result.summary, printing.verification(result))
     return 0 if result.status == "met" else 1
@@ -151,7 +146,7 @@ def export(given: Namespace) -> int:
 def monitor(given: Namespace) -> int:
     rule, (data, options) = Rule.open(given.rule), inputs.source(given)
     study, result = after_release.monitor(
-        rule, Path(given.rule).name, data, given.study, _progress(), **options
+        rule, Path(given.rule).name, data, given.record, _progress(), **options
     )
     note(finding.text for finding in result.findings)
     _finish(given, study, result, printing.monitoring(result))
@@ -168,15 +163,15 @@ def change(given: Namespace) -> int:
         (Path(given.rule).name, Path(given.candidate).name),
         inputs.source(given),
     )
-    study, result = after_release.change(rule, other, names, data, given.study, **options)
+    study, result = after_release.change(rule, other, names, data, given.record, **options)
     note(finding.text for finding in result.data.notes)
     if given.release:
-        study = releases.releasing(study, result.candidate, names[1], changing.headline(result))
+        study = releases.with_release(study, result.candidate, names[1], changing.headline(result))
         note([text("change.recorded", name=names[1])])
     _, fields = work.with_fields(study, dict(given.field))
     if given.out:
         album = sources.album(result.data, given.pictures)
-        history = study.releases if given.study or sources.is_study(data) else ()
+        history = releases.history(study) if given.study or sources.is_study(data) else ()
         write_atomically(given.out, changing.report(result, history, fields, album).encode())
     if given.save_candidate:
         result.candidate.save(given.save_candidate)
@@ -195,7 +190,7 @@ def report(given: Namespace) -> int:
     album = sources.album(lot.batch.parts, given.pictures)
     made = page(result, line or lot.line, command, fields, album=album)
     write_atomically(given.out, made.encode())
-    _record(given, study)
+    sources.keep(given.record, study)
     return _wrote(given)
 
 
@@ -206,14 +201,14 @@ def repeatability(given: Namespace) -> int:
     study, result = work.repeatability(
         rule, Path(given.rule).name, inputs.lot(given, rule, runs=True)
     )
-    _record(given, study)
+    sources.keep(given.record, study)
     if given.out:
         (result.banded or rule).save(given.out)
         note([text("command.wrote", out=given.out)])
     return _print(given, result.summary, printing.repeatability(result))
 
 
-COMMANDS: dict[str, Callable[[Namespace], int]] = {
+_COMMANDS: dict[str, Callable[[Namespace], int]] = {
     command.__name__: command
     for command in (
         evaluate,
@@ -232,3 +227,19 @@ COMMANDS: dict[str, Callable[[Namespace], int]] = {
         change,
     )
 }
+
+
+def run(given: Namespace) -> int:
+    """Runs the command. With `--study` it first waits for any other that is changing that."""
+    path, told = getattr(given, "study", None), False
+
+    def waiting(seconds: float) -> None:
+        nonlocal told
+        if seconds > 2 and not told:
+            tell(text("study.waiting", path=path))
+            told = True
+
+    with sources.recording(path or None, waiting=waiting) as given.record:
+        if path:
+            inputs.note_hard_link(path)
+        return _COMMANDS[given.command](given)

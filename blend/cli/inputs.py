@@ -60,7 +60,7 @@ def source(given: Namespace) -> tuple[sources.Data, dict[str, Any]]:
 def study(given: Namespace) -> Study:
     data, options = source(given)
     found = sources.study_of(
-        data, getattr(given, "study", None), keep=given.command == "app", **options
+        data, getattr(given, "record", None), keep=given.command == "app", **options
     )
     each = found.by_variant or getattr(given, "thresholds", None)
     note(f.text for f in findings_of(found.main) if not (each and f.code == "variants"))
@@ -81,7 +81,7 @@ def held_out_study(given: Namespace, *, with_settings: bool = True) -> Study:
 def lot(given: Namespace, rule: Rule, *, labelled: bool = True, runs: bool = False) -> sources.Lot:
     data, options = source(given)
     options = sources.as_runs(rule, data, options) if runs else options
-    found = sources.lot_for(rule, data, given.study, labelled=labelled, **options)
+    found = sources.lot_for(rule, data, given.record, labelled=labelled, **options)
     if labelled:
         # An example has its models' directions from the rule alone.
         idle_codes = {
@@ -114,6 +114,12 @@ def check_out(given: Namespace, name: str = "out") -> None:
         if os.path.realpath(out) == os.path.realpath(path) or _same_file(out, path):
             raise InputError("command.overwrites", out=getattr(given, name))
     check_writable(out)
+    note_hard_link(out)
+
+
+def note_hard_link(path: str | Path) -> None:
+    if Path(path).is_file() and Path(path).stat().st_nlink > 1:
+        note([Message("write.hard_link", path=path)])
 
 
 def line(given: Namespace) -> Line | None:

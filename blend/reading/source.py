@@ -18,7 +18,9 @@ class Source:
 
     @property
     def name(self) -> str:
-        return PurePosixPath(self.path.replace("\\", "/")).name or self.path
+        last = PurePosixPath(self.path.replace("\\", "/")).name
+        # A path that is only a name is given itself, since Blend's own names carry their message.
+        return self.path if last in ("", self.path) else last
 
     @property
     def size(self) -> int:

@@ -17,11 +17,14 @@ from blend.roc.confusion import Confusion
 from blend.rules.formulas import Formula, columns_of
 from blend.rules.record import SHARES, Origin, Proof, Spec, Tally, Tries
 from blend.rules.terms import Plain
+from blend.text.stored import name_codes, with_names
 from blend.writing import write_atomically
 
 FORMAT = "blend-rule"
 VERSION = 2
 MAX_BYTES = 100_000_000
+_NAMES = "names"
+"""The entry of a file's `settings` that has the message codes of Blend's own words in it."""
 VERDICTS = pd.Index(["OK", "REVIEW", "NG"])
 
 
@@ -101,14 +104,19 @@ class Rule(Plain, frozen=True, kw_only=True):
         return self.passes_below, self.threshold
 
     @property
-    def frozen(self) -> str:
+    def formula_hash(self) -> str:
         """A hash of the formula alone. Evidence belongs to that, wherever the threshold goes."""
         return hash_of(self.formula)
 
     @property
+    def content_hash(self) -> str:
+        """A hash of the whole rule, with its proof."""
+        return hashlib.sha256(msgspec.json.encode(self, enc_hook=str)).hexdigest()
+
+    @property
     def as_run(self) -> str:
         """The same for rules that give every part the same verdict."""
-        return f"{self.frozen} {self.thresholds}"
+        return f"{self.formula_hash} {self.thresholds}"
 
     @property
     def sound_proof(self) -> Proof | None:
@@ -141,7 +149,11 @@ class Rule(Plain, frozen=True, kw_only=True):
         return pd.Categorical.from_codes(codes, VERDICTS)
 
     def to_json(self) -> bytes:
-        fields = {"format": FORMAT, "version": self.version, **msgspec.to_builtins(self)}
+        rule = self
+        if codes := name_codes(self):
+            rule = msgspec.structs.replace(self, settings={**self.settings, _NAMES: codes})
+        plain = msgspec.to_builtins(rule, enc_hook=str)
+        fields = {"format": FORMAT, "version": self.version, **plain}
         text = msgspec.json.format(msgspec.json.encode(fields))
         # A list of numbers reads better on one line.
         return _NUMBERS.sub(lambda found: b"[%s]" % b" ".join(found[1].split()), text) + b"\n"
@@ -151,7 +163,7 @@ class Rule(Plain, frozen=True, kw_only=True):
 
     @classmethod
     def from_json(cls, content: bytes, name: str = "rule.json") -> "Rule":
-        if content.startswith(b"PK"):
+        if content.startswith((b"PK", b"SQLite format 3")):
             raise InputError("rule.is_study", name=name)
         try:
             # Notepad saves with a byte-order mark.
@@ -160,7 +172,8 @@ class Rule(Plain, frozen=True, kw_only=True):
             if header.format != FORMAT:
                 raise ValueError(f"it does not say that its format is {FORMAT!r}")
             if header.version <= VERSION:
-                return msgspec.json.decode(text, type=cls)
+                rule = msgspec.json.decode(text, type=cls)
+                return with_names(rule, rule.settings.pop(_NAMES, {}))
         except (ValueError, RecursionError, msgspec.DecodeError) as error:
             raise InputError("rule.damaged", name=name, error=error) from error
         raise InputError("rule.newer", name=name, version=header.version, known=VERSION)

@@ -36,8 +36,8 @@ from blend.rules.formulas import (
 from blend.rules.rule import Rule
 from blend.rules.scoring import ranking_on, scores_on
 from blend.signoff.applying import check_texts
-from blend.signoff.making import make_rule
 from blend.signoff.products import check_product
+from blend.signoff.rule_for_goal import make_rule
 from blend.text import english
 
 LISTS = ("newly_escaped", "newly_caught", "newly_rejected", "newly_passed")

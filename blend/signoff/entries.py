@@ -20,7 +20,7 @@ from blend.rules.formulas import ByVariant, Formula, columns_of
 from blend.rules.record import SHARES, Origin, Tally
 from blend.rules.scoring import ranking_on
 from blend.signoff.counted import first_copies, one_row_each, whole_parts
-from blend.signoff.lots_alike import companions
+from blend.signoff.lots_alike import mean_lot_size
 
 _SKETCHED = 200
 _STAND_INS = 100_000
@@ -36,7 +36,7 @@ def distinct_parts(data: Dataset) -> Dataset:
     return _only(parts, first_copies(parts))
 
 
-def twentieths(data: Dataset, parts: Dataset) -> Counts:
+def holdout_bucket(data: Dataset, parts: Dataset) -> Counts:
     """Each of its distinct parts' place in the queue for being set aside.
 
     Neither a seed nor a correction can move it.
@@ -80,7 +80,7 @@ class Entry:
         counted = (
             np.ones(len(parts), bool)
             if set_aside == SHARES
-            else twentieths(data, parts) < set_aside
+            else holdout_bucket(data, parts) < set_aside
         )
         scored = parts.has_scores(columns)
         parts, scores, counted = _once(formula, _only(parts, scored), counted[scored])
@@ -135,7 +135,7 @@ class Entry:
         codes, ng = lots.codes[self.counted].astype(np.int64), self.parts.labels[self.counted]
         marked = len(np.unique(codes[codes >= 0]))
         codes = np.where(codes < 0, len(lots.categories) + np.arange(len(codes)), codes)
-        return marked, (round(companions(codes[ng]), 2), round(companions(codes[~ng]), 2))
+        return marked, (round(mean_lot_size(codes[ng]), 2), round(mean_lot_size(codes[~ng]), 2))
 
     @property
     def corrected(self) -> int:

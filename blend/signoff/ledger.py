@@ -172,7 +172,7 @@ class Ledger:
             return least
         totals = [(self.curve.n_ng, self.curve.n_ok)[side]]
         totals += [(line.counts.n_ng, line.counts.n_ok)[side] for line in self.recorded]
-        live = Signs(self.entries, side, flattered=False).companions
+        live = Signs(self.entries, side, flattered=False).mean_lot_size
         sizes = [live, *(line.companions[side] for line in self.recorded)]
         size = float(np.average(sizes, weights=totals)) if any(totals) else USUAL_LOT
         return max(lots_alike.effect(alike, size, limit), least)

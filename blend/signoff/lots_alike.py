@@ -19,7 +19,7 @@ _FEWEST_FREEDOM = 4
 
 
 @dataclass(frozen=True)
-class Alike:
+class IntraLotCorrelation:
     """The correlation within a lot, of normal scores that would cluster as these do."""
 
     shown: float = 0.0
@@ -33,7 +33,7 @@ def ranks(scores: Floats) -> Floats:
     return np.asarray((np.cumsum(ties) - ties / 2)[which] / len(scores))
 
 
-def companions(lots: Counts) -> float:
+def mean_lot_size(lots: Counts) -> float:
     """The size of a part's lot, on average over the parts."""
     sizes = np.bincount(lots)
     return float(sizes @ sizes) / len(lots) if len(lots) else 1.0
@@ -62,17 +62,17 @@ def _between_lots(
     between = float((np.bincount(lots, values) ** 2 / np.maximum(sizes, 1)).sum())
     ratio = between / (k - 1) / (max(float(values @ values) - between, 1e-12) / (n - k))
     high = max(ratio / float(fdtri(max(k - 1, _FEWEST_FREEDOM), n - k, understated)), 1)
-    size = (n - companions(lots)) / (k - 1)
+    size = (n - mean_lot_size(lots)) / (k - 1)
     chance = float(fdtrc(k - 1, n - k, ratio / (1 + (size - 1) * explained)))
     return chance, (high - 1) / (high - 1 + size)
 
 
-def alike(rank: Floats, lots: Counts) -> Alike:
+def alike(rank: Floats, lots: Counts) -> IntraLotCorrelation:
     """Whole lots may shift, or only their share of hard cases may differ. The worse counts."""
     from scipy.special import ndtri
 
     if not 2 <= (k := np.count_nonzero(np.bincount(lots))) < len(lots):
-        return Alike()
+        return IntraLotCorrelation()
     # Among very few lots a false alarm costs many parts, and each new one would risk another.
     shifted, in_tails, hint = (0.025, 0.05, 0.35) if k > _FEWEST_FREEDOM else (0.01, 0.01, 0.01)
     chance, whole = _between_lots(ndtri(rank), lots, 0.2)
@@ -82,7 +82,9 @@ def alike(rank: Floats, lots: Counts) -> Alike:
     steps = np.linspace(0, 1, 101)
     tail = np.interp(in_tail, [_in_tail(step, _TAIL_ACTS_AT) for step in steps], steps)
     worse = max(whole, round(float(tail), 4))
-    return Alike(worse if chance < in_tails else whole, worse if chance < hint else whole)
+    return IntraLotCorrelation(
+        worse if chance < in_tails else whole, worse if chance < hint else whole
+    )
 
 
 def effect(correlation: float, lot_size: float, limit: float | None) -> float:

@@ -71,14 +71,14 @@ class Signs:
         return ranks
 
     @cached_property
-    def alike(self) -> lots_alike.Alike:
+    def alike(self) -> lots_alike.IntraLotCorrelation:
         if len(self.entries) < 2 and all(entry.parts.group is None for entry in self.entries):
-            return lots_alike.Alike()
+            return lots_alike.IntraLotCorrelation()
         return lots_alike.alike(self._ranks(slice(None)), self._lots)
 
     @cached_property
-    def companions(self) -> float:
-        return lots_alike.companions(self._lots[self._counted])
+    def mean_lot_size(self) -> float:
+        return lots_alike.mean_lot_size(self._lots[self._counted])
 
     @cached_property
     def scale(self) -> float:

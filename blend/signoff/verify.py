@@ -26,8 +26,8 @@ from blend.signoff.by_type import observed
 from blend.signoff.counted import counts_of, one_row_each, reviewed_of
 from blend.signoff.entries import Entry
 from blend.signoff.ledger import Ledger
-from blend.signoff.placing import is_met, settled
 from blend.signoff.products import check_product, other_products
+from blend.signoff.proven_threshold import is_met, settled
 from blend.signoff.repeatability import Repeatability, has_repeats
 from blend.signoff.verdict import Price, Verdict
 from blend.text import Message

@@ -23,7 +23,7 @@ def monitor(
     added = production.adding(
         before, rule, production.arrivals(rule, before, files, options), progress
     )
-    study = releases.knowing(added.study, rule, name)
+    study = releases.release_if_new(added.study, rule, name)
     return study, production.monitoring(study, rule, added)
 
 
@@ -46,5 +46,5 @@ def change(
         batch = sources.later(data, layout, keep=record is not None, **given)
         study, parts = before or Study(batch), batch.parts
     found = Change.of(rule, other, parts)
-    study = releases.knowing(study, rule, names[0])
+    study = releases.release_if_new(study, rule, names[0])
     return releases.with_candidate(study, found.candidate, names[1]), found

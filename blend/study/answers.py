@@ -15,9 +15,9 @@ from blend.rules.falling import unguarded
 from blend.rules.how_read import how_read
 from blend.signoff.applying import Applied
 from blend.signoff.change import Change
-from blend.signoff.making import MadeRule
 from blend.signoff.monitoring import Monitoring
 from blend.signoff.repeatability import Repeatability
+from blend.signoff.rule_for_goal import MadeRule
 from blend.signoff.verdict import Verdict
 from blend.signoff.verify import Verification
 

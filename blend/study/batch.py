@@ -142,8 +142,23 @@ class Batch:
         own, theirs = self.as_read, other.as_read
         return own.digest == theirs.digest and own.ids.equals(theirs.ids)
 
+    def has_files_of(self, other: "Batch") -> bool:
+        """Whether all that the other was made from is here, perhaps beside further files."""
+        if self is other or (self.files and other.files):
+            return self is other or _contents(other) <= _contents(self)
+        return self.holds_the_same(other)
+
+    @property
+    def name(self) -> str:
+        return self.files[0].source.name if self.data is None else self.data.name
+
+    @property
+    def size(self) -> int:
+        """The bytes of its files."""
+        return sum(len(file.source.content or b"") for file in self.files)
+
     @cached_property
-    def mark(self) -> str:
+    def sha256(self) -> str:
         """The same for the same files, however they are read."""
         contents = sorted(
             each.encode() if isinstance(each, str) else each for each in _contents(self)

@@ -1,29 +1,28 @@
 """What the user has chosen and set by hand, as plain data, with the types that it is made of."""
 
 from dataclasses import replace
-from typing import Literal
 
 import msgspec
 
 from blend.analysis.comparing import AUTO
-from blend.analysis.lot_figures import LotFigures
 from blend.methods.registry import METHODS, method
 from blend.methods.settings import MAX_STEPS, Aim, Axis, Learner, Settings, Stages
 from blend.reading.options import NONE, Answer, Options, Question
 from blend.reading.source import File, Holds, Source
 from blend.roc.goals import Goal, Line
 from blend.rules.formulas import Formula
-from blend.rules.record import Spec, Tally, TypeLimit
+from blend.rules.record import Spec, TypeLimit
 from blend.rules.rule import Rule
 from blend.signoff.verify import FIELDS
-from blend.text import Message, english
 
 __all__ = [
     "AUTO", "FIELDS", "MAX_STEPS", "METHODS", "NONE", "Aim", "Answer", "Axis", "BlendEdit",
-    "Choices", "Edits", "File", "Glimpse", "Goal", "Holds", "KeptRule", "Learner", "Line",
-    "Options", "Proven", "Question", "Recipe", "Release", "Rule", "Settings", "Source", "Spec",
-    "Stages", "Stored", "TypeLimit", "Watched", "read_by",
+    "Choices", "Edits", "File", "Goal", "Holds", "Learner", "Line", "Options", "Question",
+    "Recipe", "Rule", "Settings", "Source", "Spec", "Stages", "Stored", "TypeLimit", "read_by",
 ]  # fmt: skip
+
+PROVE, NEXT_FILE = "prove", "file"
+"""In place of a rule's id: the rule that is fitted on Sign-off, and a file yet to be opened."""
 
 
 class Stored(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -39,6 +38,13 @@ class Recipe(Stored, frozen=True):
     """The user's word on how many methods they looked at. Without it, all that they could have."""
 
 
+class Candidate(Stored, frozen=True):
+    """What the released rule is compared with: one of the study's rules, or a score column."""
+
+    rule_id: str | None = None
+    column: str | None = None
+
+
 class Choices(Stored, frozen=True):
     goal: Goal | None = None
     """None leaves it to the data."""
@@ -50,16 +56,17 @@ class Choices(Stored, frozen=True):
     stage_model: str | None = None
     stages: Stages = Stages()
     """With `stage_model`, for the Two stages page alone: a comparison does not inherit them."""
-    rule: int | Literal["prove", "file"] = "prove"
-    """What is signed off: a place in the study's rules, a new fit, or a file yet to be opened."""
+    rule: str = PROVE
+    """The id of the rule that is signed off."""
+    fitted: str | None = None
+    """The id of the rule that `PROVE` stands for, once that has been fitted."""
     recipe: Recipe = Recipe()
     spec: Spec | None = None
     review: bool = False
     line: Line = Line(0.01, 100, 2)
     line_stated: bool = False
     """The line's figures are the user's own, and so belong in the report."""
-    candidate: int | str | None = None
-    """For a change: a place in the study's rules, or a score column."""
+    candidate: Candidate | None = None
     fields: dict[str, str] = {}
     """What the report's head says, by the names in `FIELDS`."""
 
@@ -84,60 +91,6 @@ class Edits(Stored, frozen=True):
     variants: dict[str, dict[str, float]] = {}
     """For a formula's hash, the variants' thresholds on its score."""
     stages: tuple[float, float] | None = None
-    moves: dict[str, tuple[float, float]] = {}
-    """The thresholds of rules that were moved on the Sign-off page."""
-
-
-class KeptRule(Stored, frozen=True):
-    kind: Literal["brought", "file"]
-    name: str
-    rule: Rule
-    settings: Settings = Settings()
-    """For fitting a brought rule's method again."""
-
-    @classmethod
-    def fitted(cls, rule: Rule) -> "KeptRule":
-        title = Message(f"method_title.{rule.method}")
-        return cls("file", english("sign.fitted", method=title, goal=rule.goal), rule)
-
-
-class Proven(Stored, frozen=True):
-    """Stored, so that a later Blend, which may fit otherwise, shows the rule that was signed."""
-
-    recipe: Recipe
-    spec: Spec
-    review: bool
-    seeds: int
-    rule: Rule
-
-
-class Glimpse(Stored, frozen=True):
-    """What remains of a lot that was removed after its verdict had been seen."""
-
-    formula: str
-    lot: str
-    """The hashes of the formula that it was added for, and of its files."""
-    tally: Tally
-
-
-class Release(Stored, frozen=True):
-    """A rule that went on the line."""
-
-    rule: Rule
-    name: str
-    date: str
-    note: str = ""
-
-
-class Watched(Stored, frozen=True, weakref=True):
-    """What remains of a production file. A year of them would not fit in a study."""
-
-    rule: str
-    """Its `as_run`."""
-    name: str
-    sha256: str
-    size: int
-    lots: tuple[LotFigures, ...]
 
 
 def read_by(name: str, settings: Settings) -> Settings:

@@ -1,7 +1,6 @@
 """Checking the labels, and correcting them in whichever of a study's files holds the part."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Literal, cast, get_args
 
 import numpy as np
@@ -13,9 +12,9 @@ from blend.data.as_read import Correction
 from blend.data.corrections import listed, rows_of
 from blend.data.dataset import Dataset
 from blend.errors import InputError
-from blend.study import later_lots
 from blend.study.batch import Batch
 from blend.study.listing import Listing
+from blend.study.sign_off import later_lots
 from blend.study.value import Study
 from blend.workers import Progress, quiet
 
@@ -62,15 +61,12 @@ def _changing(
     study: Study, fits: Callable[[Batch], bool], change: Callable[[Batch], Batch]
 ) -> Study:
     if fits(study.main):
-        # A formula with lots in its ledger is frozen.
-        frozen = study.proven is not None and study.has_lots_for(study.proven.rule)
-        main = change(study.main)
-        return replace(study, main=main) if frozen else study.with_main(main)
+        return study.with_main_corrected(change(study.main))
     if study.test is not None and fits(study.test):
         return study.with_test(change(study.test))
-    for place, lot in enumerate(study.lots):
-        if fits(lot.batch):
-            return later_lots.with_lot_at(study, place, change(lot.batch))
+    for file in study.lots:
+        if fits(file.lot):
+            return later_lots.with_changed_lot(study, file.id, change(file.lot))
     raise InputError("correction.gone")
 
 

@@ -14,7 +14,7 @@ from blend.roc.confusion import Confusion
 from blend.roc.curve import Curve
 from blend.roc.resampling import in_own_units, threshold_range
 from blend.rules.formulas import ByVariant, Formula, Gate, Margins, direction, ranking
-from blend.signoff.making import make_rule
+from blend.signoff.rule_for_goal import make_rule
 from blend.study.choices import Rule, Settings
 from blend.study.listing import Listing
 from blend.study.value import Study

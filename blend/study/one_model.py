@@ -4,8 +4,8 @@ from blend.analysis import evaluate
 from blend.methods.own_units import refuse_negated
 from blend.roc.curve import Curve
 from blend.roc.delong import Interval, auc_interval
-from blend.signoff.placing import is_met
-from blend.signoff.proving import for_goal
+from blend.signoff.proven_threshold import is_met
+from blend.signoff.rule_for_limits import for_goal
 from blend.signoff.verdict import Verdict
 from blend.signoff.verify import own_verdict
 from blend.study.choices import Goal, Rule, Settings

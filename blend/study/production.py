@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from blend.analysis.lot_figures import LotFigures
 from blend.data import words
 from blend.data.dataset import Finding
 from blend.data.days import days
@@ -24,12 +25,13 @@ from blend.rules.rule import Rule
 from blend.signoff.lots_in_time import in_time, lots_in
 from blend.signoff.monitoring import Monitoring
 from blend.signoff.products import other_products
-from blend.signoff.proving import fit_to_spec
+from blend.signoff.rule_for_limits import fit_to_spec
 from blend.signoff.verdict import Verdict
 from blend.signoff.verify import price_on, verdict_on
-from blend.study import intake, later_lots, machine_labels, releases, signing
+from blend.study import intake, machine_labels, releases
 from blend.study.batch import Batch
-from blend.study.choices import Watched
+from blend.study.records import DataFile, Watched
+from blend.study.sign_off import later_lots, rule_account, rule_verdict
 from blend.study.value import Study
 from blend.text import Message, english
 from blend.workers import Progress, each, quiet
@@ -39,7 +41,7 @@ _AUDITED_FILES, _AUDITED_PARTS = 30, 1_000_000
 
 @dataclass(frozen=True, eq=False)
 class Arrival:
-    watched: Watched
+    lots: tuple[LotFigures, ...]
     batch: Batch
     audit: Batch | None
     """The same file with its labels, if it has any."""
@@ -71,15 +73,11 @@ def _arrival(rule: Rule, batch: Batch, alone: bool) -> Arrival:
         audit = batch.changed(options=replace(batch.options, labelled=True))
     elif data.ng is not None:
         audit = batch
-    content = b"".join(file.source.content or b"" for file in batch.files) or data.digest.encode()
     lots = tuple(lots_in(rule, data, alone=alone))
-    watched = Watched(
-        rule.as_run, data.name, hashlib.sha256(content).hexdigest(), len(content), lots
-    )
     if audit is None or audit.parts.ng is None:
-        return Arrival(watched, batch, None, doubted=False)
+        return Arrival(lots, batch, None, doubted=False)
     doubted = machine_labels.doubt(audit.parts, rule) is not None
-    return Arrival(watched, batch, None if doubted else audit, doubted)
+    return Arrival(lots, batch, None if doubted else audit, doubted)
 
 
 def arrivals(
@@ -99,24 +97,38 @@ def arrivals(
     return each(read, given)
 
 
-def watched_for(study: Study, rule: Rule) -> list[Watched]:
-    return [each for each in study.watched if each.rule == rule.as_run]
+def watched_for(study: Study, rule: Rule) -> list[tuple[DataFile, Watched]]:
+    """The rule's production files with their figures, in the order in which they came."""
+    as_run = rule.as_run
+    found = [(file, each) for file in study.files for each in file.watched if each.rule == as_run]
+    return sorted(found, key=lambda pair: pair[1].number)
 
 
-def _replaces(new: Arrival, old: Watched) -> bool:
+def _replaces(new: Arrival, file: DataFile, old: Watched) -> bool:
     """The same parts again, perhaps now with labels, or a file that has grown since."""
-    same = [lot.inputs for lot in old.lots] == [lot.inputs for lot in new.watched.lots]
-    if (
-        old.rule != new.watched.rule
-        or old.sha256 == new.watched.sha256
-        or (same and old.lots[0].inputs)
-    ):
-        return old.rule == new.watched.rule
+    same = [lot.inputs for lot in old.lots] == [lot.inputs for lot in new.lots]
+    if file.sha256 == new.batch.sha256 or (same and old.lots[0].inputs):
+        return True
     content = new.batch.files[0].source.content if new.batch.files else None
     return (
-        old.name == new.watched.name
-        and hashlib.sha256((content or b"")[: old.size]).hexdigest() == old.sha256
+        file.name == new.batch.name
+        and hashlib.sha256((content or b"")[: file.size]).hexdigest() == file.sha256
     )
+
+
+def _with_figures(study: Study, rule: Rule, new: Arrival) -> Study:
+    """A file that replaces another takes its place in the order."""
+    earlier, batch = watched_for(study, rule), new.batch
+    number = earlier[-1][1].number + 1 if earlier else 1
+    for file, old in earlier:
+        if _replaces(new, file, old):
+            others = tuple(each for each in file.watched if each is not old)
+            study, number = study.with_file(replace(file, watched=others)), old.number
+            break
+    same = (each for each in study.files if each.sha256 == batch.sha256)
+    file = next(same, None) or study.new_file(batch.name, batch.sha256, batch.size)
+    figures = Watched(rule.as_run, number, new.lots)
+    return study.with_file(replace(file, watched=(*file.watched, figures)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -130,19 +142,12 @@ def adding(
     study: Study | None, rule: Rule, new: Iterable[Arrival], progress: Progress = quiet
 ) -> Added:
     """Labelled parts join the rule's ledger, from as many of the last files as that can take."""
-    watched, names, audits, skipped = (
-        list(study.watched if study else ()),
-        set[str](),
-        deque[Batch](),
-        0,
-    )
+    names, audits, skipped = set[str](), deque[Batch](), 0
     findings: dict[str, Finding] = {}
     for number, arrival in enumerate(new, 1):
         progress(number / (number + 20), Message("progress.reading"))
-        study = study or Study(arrival.audit or arrival.batch)
-        place = next((n for n, old in enumerate(watched) if _replaces(arrival, old)), len(watched))
-        watched[place : place + 1] = [arrival.watched]
-        names |= {lot.name for lot in arrival.watched.lots}
+        study = _with_figures(study or Study(arrival.audit or arrival.batch), rule, arrival)
+        names |= {lot.name for lot in arrival.lots}
         data = arrival.batch.parts
         said = (
             *other_products(rule, data.whole or data)[1],
@@ -150,7 +155,7 @@ def adding(
         )
         findings |= {each.code: each for each in said if each.code != "unknown_variant"}
         if (
-            len(arrival.watched.lots) == 1
+            len(arrival.lots) == 1
             and (times := data.times) is not None
             and days(times.head(50).astype("string[pyarrow]")) is None
         ):
@@ -171,34 +176,42 @@ def adding(
         study = later_lots.with_lot(study, rule, batch)
     if skipped:
         findings["audits"] = Finding("audits", Message("monitor.audits_skipped", n=skipped))
-    return Added(replace(study, watched=tuple(watched)), names, tuple(findings.values()))
+    return Added(study, names, tuple(findings.values()))
 
 
 def with_sources(study: Study, sources: Sequence[Source]) -> Study:
     if (release := releases.released(study)) is None:
         return study
-    files = [File(source) for source in sources]
-    return adding(study, release.rule, arrivals(release.rule, study, files, Options())).study
+    rule, files = releases.rule_of(study, release), [File(source) for source in sources]
+    return adding(study, rule, arrivals(rule, study, files, Options())).study
 
 
-def without(study: Study, gone: Watched) -> Study:
-    return replace(study, watched=tuple(each for each in study.watched if each is not gone))
+def without(study: Study, file_id: str) -> Study:
+    """The file goes with its figures, and with its audit if it has labels."""
+    files = tuple(each for each in study.files if each.id != file_id)
+    return later_lots.remembering_tries(replace(study, files=files), study)
+
+
+def _limits(study: Study, rule: Rule) -> Spec | None:
+    """The rule's own, else those that it was signed off against, else the study's."""
+    record = study.record_of(rule)
+    return rule.spec or (record and record.limits) or study.choices.spec
 
 
 def _audited(study: Study, rule: Rule) -> tuple[Verdict | None, list[Finding]]:
-    spec = rule.spec or study.choices.spec
+    spec = _limits(study, rule)
     if not (spec and spec.limits and study.has_lots_for(rule)):
         return None, []
-    held = signing.account(study, rule, spec)
+    held = rule_account.account(study, rule, spec)
     thinned = [entry.given for entry in held.ledger.later if entry.thinned and entry.given]
     escapes = sum(price_on(rule, judged_by(data, rule.columns)).counts.fn for data in thinned)
     found = [Finding("audit", Message("monitor.audit_escapes", n=escapes))] if escapes else []
-    return verdict_on(signing.as_it_stands(held.ledger, spec), spec, held.own), found
+    return verdict_on(rule_verdict.as_it_stands(held.ledger, spec), spec, held.own), found
 
 
 def monitoring(study: Study, rule: Rule, added: Added | None = None) -> Monitoring:
     """Without new files, the last lot is the one that can raise the alarm."""
-    if not (lots := in_time([each.lots for each in watched_for(study, rule)])):
+    if not (lots := in_time([each.lots for _, each in watched_for(study, rule)])):
         raise InputError("monitor.no_lots")
     # A name that recurs has a number after it, and the last of them is the new one.
     fresh = {re.sub(r" \(\d+\)$", "", lot.name): lot.name for lot in lots}
@@ -215,7 +228,7 @@ def monitoring(study: Study, rule: Rule, added: Added | None = None) -> Monitori
 
 
 def shown(study: Study, rule: Rule) -> Monitoring:
-    key = rule.as_run, tuple(each.sha256 for each in study.watched), study.lots, study.choices.spec
+    key = rule.content_hash, study.files, study.removed_lots, _limits(study, rule)
     return study.cached("monitoring", key, lambda: monitoring(study, rule))
 
 
@@ -223,7 +236,7 @@ def with_simulated(study: Study) -> Study:
     """Thirty days of the example with pictures. From the 21st, one model's scores sink."""
     study = intake.with_data(study, example("pictures"))
     rule = fit_to_spec(study.data, "linear", Settings(), Spec(0.05)).rule
-    study = releases.releasing(study, rule, study.data.name)
+    study = releases.with_release(study, rule, study.data.name)
     data, rng, model = study.data, np.random.default_rng(1), rule.models[0]
     odds = np.where(data.labels, 0.02 / data.n_ng, 0.98 / data.n_ok)
     step = data.sign(model) * float(data.scores[model][~data.labels].std())

@@ -1,5 +1,6 @@
 """The rules that have gone on the line, and a candidate to follow the last of them."""
 
+import secrets
 from collections.abc import Collection
 from dataclasses import replace
 from datetime import date
@@ -11,16 +12,26 @@ from blend.rules.rule import Rule
 from blend.signoff.change import Change
 from blend.signoff.verdict import Verdict
 from blend.signoff.verify import own_verdict
-from blend.study import later_lots
 from blend.study.batch import Layout
-from blend.study.choices import KeptRule, Release
+from blend.study.choices import Candidate
 from blend.study.listing import Listing
+from blend.study.records import Release
+from blend.study.sign_off import later_lots, rule_choice
 from blend.study.value import Study
-from blend.text import english, text
+from blend.text import english
 
 
 def released(study: Study) -> Release | None:
     return study.releases[-1] if study.releases else None
+
+
+def rule_of(study: Study, release: Release) -> Rule:
+    return study.rule(release.rule_id).rule
+
+
+def history(study: Study) -> list[tuple[Release, Rule]]:
+    """Each release with its rule, the first one first."""
+    return [(each, rule_of(study, each)) for each in study.releases]
 
 
 def unproven(study: Study, rule: Rule) -> Verdict | None:
@@ -30,58 +41,55 @@ def unproven(study: Study, rule: Rule) -> Verdict | None:
 
 
 def is_released(study: Study, rule: Rule) -> bool:
-    return bool(study.releases) and study.releases[-1].rule.as_run == rule.as_run
+    release = released(study)
+    return release is not None and rule_of(study, release).as_run == rule.as_run
 
 
-def releasing(study: Study, rule: Rule, name: str, note: str = "") -> Study:
+def with_release(study: Study, rule: Rule, name: str, note: str = "") -> Study:
     if is_released(study, rule):
         return study
-    return replace(
-        study, releases=(*study.releases, Release(rule, name, date.today().isoformat(), note))
-    )
+    study, record = rule_choice.keep(study, rule, name)
+    release = Release(secrets.token_hex(8), record.id, name, date.today().isoformat(), note)
+    return replace(study, releases=(*study.releases, release))
 
 
-def knowing(study: Study, rule: Rule, name: str) -> Study:
-    """A command that names an earlier release does not put it back on the line."""
-    known = any(each.rule.as_run == rule.as_run for each in study.releases)
-    return study if known else releasing(study, rule, name)
+def release_if_new(study: Study, rule: Rule, name: str) -> Study:
+    """Releases the rule, unless it ever was. Naming an old one does not put it back on the line."""
+    known = any(earlier.as_run == rule.as_run for _, earlier in history(study))
+    return study if known else with_release(study, rule, name)
 
 
-def releasing_file(study: Study, source: Source) -> Study:
-    return releasing(study, Rule.from_json(source.content or b"", source.name), source.name)
+def with_released_file(study: Study, source: Source) -> Study:
+    return with_release(study, Rule.from_json(source.content or b"", source.name), source.name)
 
 
 def with_candidate(study: Study, rule: Rule, name: str) -> Study:
-    rules = (
-        (*study.rules, KeptRule("file", name, rule))
-        if all(rule != each.rule for each in study.rules)
-        else study.rules
-    )
-    return replace(study, rules=rules).choosing(candidate=[each.rule for each in rules].index(rule))
+    study, record = rule_choice.keep(study, rule, name)
+    return study.choosing(candidate=Candidate(rule_id=record.id))
 
 
 def with_candidate_file(study: Study, source: Source) -> Study:
     return with_candidate(study, Rule.from_json(source.content or b"", source.name), source.name)
 
 
-def candidates(study: Study, rule: Rule) -> dict[int | str, str]:
-    """The scores that the rule does not read, and then the study's other rules."""
+def candidates(study: Study, rule: Rule) -> dict[Candidate, str]:
+    """The names of the scores that the rule does not read, and then of the study's other rules."""
     data = study.data
     unused = (note.message.figures.get("spare") for note in data.notes if note.code == "unused")
     spare = [str(name) for names in unused if isinstance(names, tuple) for name in names]
     own = rule.models if len(rule.models) == 1 else []
-    found: dict[int | str, str] = {
-        name: english("change.column", name=name)
+    found: dict[Candidate, str] = {
+        Candidate(column=name): english("change.column", name=name)
         for name in (*data.models, *spare)
         if name not in (*own, *rule.features)
     }
-    for place, each in enumerate(study.rules):
+    for number, each in enumerate(study.kept_rules, 1):
         if each.rule.as_run != rule.as_run:
-            found[place] = text("sign.earlier", name=each.name, n=place + 1)
+            found[Candidate(rule_id=each.id)] = english("sign.earlier", name=each.name, n=number)
     return found
 
 
-def candidate(study: Study, rule: Rule) -> int | str | None:
+def candidate(study: Study, rule: Rule) -> Candidate | None:
     offered = candidates(study, rule)
     return (
         study.choices.candidate if study.choices.candidate in offered else next(iter(offered), None)
@@ -112,8 +120,8 @@ def parts_for(rule: Rule, other: Rule | str, study: Study) -> Dataset:
     return study.main.under(both).parts
 
 
-def change(study: Study, rule: Rule, which: int | str) -> Change:
-    other = study.rules[which].rule if isinstance(which, int) else which
+def change(study: Study, rule: Rule, which: Candidate) -> Change:
+    other = study.rule(which.rule_id).rule if which.rule_id else which.column or ""
     key = rule.as_run, other if isinstance(other, str) else other.as_run
     return study.cached(
         "change", key, lambda: Change.of(rule, other, parts_for(rule, other, study))

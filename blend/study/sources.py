@@ -1,7 +1,8 @@
 """From what a command or a function is given to the study that it works on."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -16,16 +17,18 @@ from blend.reading.expanding import TABLE_TYPES as TABLE_TYPES
 from blend.reading.expanding import expanded as expanded
 from blend.reading.formats.any_file import on_disk
 from blend.reading.from_arrays import frame_of
-from blend.signoff.making import MadeRule
-from blend.study import archive, later_lots, machine_labels
+from blend.signoff.rule_for_goal import MadeRule
+from blend.study import machine_labels
 from blend.study.batch import Batch, Layout
 from blend.study.choices import File, Line, Options, Rule, Source
+from blend.study.sign_off import later_lots
+from blend.study.store import study_file
 from blend.study.value import Study
-from blend.writing import check_writable
 
 Data: TypeAlias = Study | Dataset | Mapping[str, Any] | load.Sources
 RuleLike: TypeAlias = Rule | MadeRule | str | Path
-Record: TypeAlias = str | Path | None
+StudyPath: TypeAlias = str | Path | None
+Record: TypeAlias = study_file.Editing | None
 """The study file in which work is to be recorded."""
 
 
@@ -35,20 +38,41 @@ def open_rule(rule: RuleLike) -> Rule:
     return rule if isinstance(rule, Rule) else Rule.open(rule)
 
 
-def recorded(record: Record) -> Study | None:
-    """It is checked before any work, so that none is done in vain and no other file is replaced."""
+@contextmanager
+def recording(
+    path: StudyPath, data: Data = (), waiting: Callable[[float], None] = lambda _: None
+) -> Iterator[Record]:
+    """Holds the study for the whole of a command, whose verdict thus counts all earlier work.
+
+    The file is checked first, so that no work is done in vain and no other file is replaced.
+    """
+    if path is None:
+        yield None
+        return
+    if not study_file.is_study(path):
+        raise InputError("study.suffix", path=path)
+    with study_file.editing(path, waiting=waiting) as file:
+        file.load([*data.last_seen.values(), data] if isinstance(data, Study) else ())
+        yield file
+
+
+def recorded(record: Record, given: Study | None = None) -> Study | None:
+    """What the record holds, with any changes that Python has made to it in `given`."""
     if record is None:
         return None
-    if not archive.is_study(record):
-        raise InputError("study.suffix", path=record)
-    check_writable(record)
-    return archive.read(record) if Path(record).exists() else None
+    changed = given and study_file.with_own_changes(given, record.study, record.path)
+    return changed or record.study
+
+
+def keep(record: Record, study: Study | None) -> None:
+    if record is not None and study is not None:
+        record.keep(study)
 
 
 def is_study(data: Data) -> bool:
     """Whether a study stands in for the files, and so may stand in for options too."""
     names = data if isinstance(data, Sequence) and not isinstance(data, str) else [data]
-    return isinstance(data, Study) or (len(names) == 1 and archive.is_study(names[0]))
+    return isinstance(data, Study) or (len(names) == 1 and study_file.is_study(names[0]))
 
 
 def _tabled(data: Data) -> Study | Dataset | load.Sources:
@@ -77,7 +101,7 @@ def _as_study(data: Data) -> Study | None:
         return None
     name = data[0] if isinstance(data, Sequence) and not isinstance(data, str) else data
     assert isinstance(name, str | os.PathLike | Source)
-    return archive.read(name)
+    return study_file.read(name)
 
 
 def _files(
@@ -142,7 +166,7 @@ def study_of(data: Data, record: Record = None, *, keep: bool = False, **given: 
 
     With a record, or with `keep`, the files' contents are held in the study.
     """
-    before, data = recorded(record), _tabled(data)
+    before, data = recorded(record, data if isinstance(data, Study) else None), _tabled(data)
     if (study := _as_study(data)) is None:
         assert not isinstance(data, Study)
         if isinstance(data, Dataset):
@@ -152,9 +176,9 @@ def study_of(data: Data, record: Record = None, *, keep: bool = False, **given: 
         else:
             return _of_files(*_files(data, keep or record is not None, given), before, record)
     if before is not None and before.id != study.id and is_study(data):
-        raise InputError("study.another", path=record)
+        raise InputError("study.another", path=record and record.path)
     if before is not None and before.id != study.id and not before.main.holds_the_same(study.main):
-        raise InputError("study.other_data", path=record, name=before.data.name)
+        raise InputError("study.other_data", path=record and record.path, name=before.data.name)
     return corrected(before or study, **given)
 
 
@@ -170,7 +194,7 @@ def _of_files(
         if Batch(batch.data).holds_the_same(main):
             return before
     if known.keys().isdisjoint(file.source.content for file in files):
-        raise InputError("study.other_data", path=record, name=before.data.name)
+        raise InputError("study.other_data", path=record and record.path, name=before.data.name)
     files = [
         file
         if file.encoding or file.sheet or file.holds != "any"
@@ -231,7 +255,7 @@ def lot_for(
 ) -> Lot:
     before, keep = recorded(record), record is not None
     if (study := _as_study(data)) is not None:
-        study = corrected(study, **given)
+        before, study = recorded(record, study), corrected(study, **given)
         parts = later_lots.parts_for(rule, study)
         return Lot(study.main if parts is study.data else Batch.of(parts), before or study, keep)
     layout = later_lots.layout(rule, before)

@@ -5,6 +5,7 @@ import re
 import secrets
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
+from itertools import count
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
@@ -16,29 +17,10 @@ from blend.data.dataset import Dataset, Finding
 from blend.methods.by_variant import wanted
 from blend.rules.record import TypeLimit
 from blend.study.batch import Batch, Layout
-from blend.study.choices import (
-    Choices,
-    Edits,
-    Glimpse,
-    Goal,
-    KeptRule,
-    Line,
-    Proven,
-    Recipe,
-    Release,
-    Rule,
-    Stages,
-    Watched,
-)
+from blend.study.choices import Choices, Edits, Goal, Line, Recipe, Rule, Stages
+from blend.study.records import DataFile, Release, RemovedLot, StudyRule
 
 Value = TypeVar("Value")
-
-
-@dataclass(frozen=True)
-class AddedLot:
-    batch: Batch
-    ledgers: tuple[str, ...]
-    """The hashes of the formulas that it was added for, in that order."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -53,18 +35,20 @@ class Study:
     pending: Batch | None = None
     """Files that will take the place of `main` once they leave no question open."""
     test: Batch | None = None
-    lots: tuple[AddedLot, ...] = ()
-    glimpses: tuple[Glimpse, ...] = ()
+    files: tuple[DataFile, ...] = ()
+    """Those that came later: lots, audits and days of production."""
+    removed_lots: tuple[RemovedLot, ...] = ()
     seeds: tuple[int, ...] = ()
     """Those with which a proof has been tried."""
     choices: Choices = field(default_factory=Choices)
     edits: Edits = field(default_factory=Edits)
-    rules: tuple[KeptRule, ...] = ()
-    proven: Proven | None = None
+    rules: tuple[StudyRule, ...] = ()
     releases: tuple[Release, ...] = ()
     """The last is on the line."""
-    watched: tuple[Watched, ...] = ()
     id: str = field(default_factory=lambda: secrets.token_hex(8))
+    last_seen: dict[str, "Study"] = field(default_factory=dict, compare=False)
+    """By a study file's path, this study as it was when it was last read from there or saved
+    there. It tells one's own changes from those of others, and is not stored."""
 
     @classmethod
     def of(cls, data: Dataset, test: Dataset | None = None) -> "Study":
@@ -72,14 +56,15 @@ class Study:
 
     @classmethod
     def open(cls, path: str | Path) -> "Study":
-        from blend.study import archive
+        from blend.study.store import study_file
 
-        return archive.read(path)
+        return study_file.read(path)
 
     def save(self, path: str | Path) -> None:
-        from blend.study import archive
+        """Writes the study. In the file that it came from, what others have added since stays."""
+        from blend.study.store import study_file
 
-        archive.save(self, path)
+        study_file.save(self, path)
 
     def correct(self, part: str, to: Literal["OK", "NG", "excluded"], reason: str) -> "Study":
         """The study with this part of its data relabelled or excluded."""
@@ -98,8 +83,44 @@ class Study:
     @property
     def n_rules(self) -> int:
         """Kept or released."""
-        held: list[KeptRule | Release] = [*self.rules, *self.releases]
-        return len({each.rule.as_run for each in held})
+        return len({each.rule.as_run for each in self.kept_rules})
+
+    @property
+    def kept_rules(self) -> list[StudyRule]:
+        return [each for each in self.rules if each.source != "trial"]
+
+    def rule(self, rule_id: str) -> StudyRule:
+        """The record of that id."""
+        return {each.id: each for each in self.rules}[rule_id]
+
+    def record_of(self, rule: Rule) -> StudyRule | None:
+        return next((each for each in self.rules if each.rule == rule), None)
+
+    @property
+    def fitted(self) -> StudyRule | None:
+        """The rule that Sign-off has fitted and proved."""
+        return None if self.choices.fitted is None else self.rule(self.choices.fitted)
+
+    def with_record(self, record: StudyRule) -> "Study":
+        """With this record in place of the one of its id, or after the others."""
+        rules = {each.id: each for each in self.rules} | {record.id: record}
+        return replace(self, rules=tuple(rules.values()))
+
+    @property
+    def lots(self) -> list[DataFile]:
+        """The later files whose parts are kept, in the order in which they came."""
+        return sorted((each for each in self.files if each.batch), key=lambda each: each.number)
+
+    def with_file(self, file: DataFile) -> "Study":
+        """With this record in place of the one of its id. One that holds nothing is dropped."""
+        files = {each.id: each for each in self.files} | {file.id: file}
+        return replace(self, files=tuple(f for f in files.values() if f.batch or f.watched))
+
+    def new_file(self, name: str, sha256: str, size: int) -> DataFile:
+        """An empty record. Two processes that add the same file give it the same id."""
+        taken = {each.id for each in self.files}
+        ids = (f"{sha256[:16]}-{number}" for number in count())
+        return DataFile(next(each for each in ids if each not in taken), name, sha256, size)
 
     @property
     def stem(self) -> str:
@@ -116,12 +137,11 @@ class Study:
         work = (
             self.data.name,
             self.data.digest,
-            len(self.lots),
             self.choices,
             self.edits,
             [each.rule.seal for each in self.rules],
             len(self.releases),
-            len(self.watched),
+            len(self.files),
         )
         return hashlib.sha256(repr(work).encode(errors="replace")).hexdigest()
 
@@ -158,7 +178,7 @@ class Study:
 
     @property
     def batches(self) -> list[Batch]:
-        later = (lot.batch for lot in self.lots)
+        later = (each.batch for each in self.files)
         return [batch for batch in (self.main, self.pending, self.test, *later) if batch]
 
     def sizes(self) -> dict[int, int]:
@@ -190,20 +210,25 @@ class Study:
         return replace(self, test=test).editing(stages=None)
 
     def has_lots_for(self, rule: Rule) -> bool:
-        return any(rule.frozen in lot.ledgers for lot in self.lots)
+        formula = rule.formula_hash
+        return any(formula in each.ledgers for each in self.files)
 
-    def without_proven(self) -> "Study":
-        """A rule with lots in its ledger stays among the study's, to come back to."""
-        done, rules = self.proven, self.rules
-        if done and self.has_lots_for(done.rule) and all(done.rule != each.rule for each in rules):
-            rules = (*rules, KeptRule.fitted(done.rule))
-        return replace(self, proven=None, rules=rules)
+    def without_fitted(self) -> "Study":
+        """Sign-off will fit anew. A rule with lots is kept, and a moved threshold remembered."""
+        study, record = self.choosing(fitted=None), self.fitted
+        if record is None or record.source != "trial":
+            return study
+        if self.has_lots_for(record.rule):
+            return study.with_record(structs.replace(record, source="file"))
+        if record.moved_to or record.band_moved_to:
+            return study
+        return replace(study, rules=tuple(each for each in self.rules if each is not record))
 
     def with_main(self, main: Batch) -> "Study":
         """The same study, corrected. What was chosen stays, as far as its columns do."""
         old, new = self.data, main.parts
         alike = {model for model in new.models if old.sign(model) == new.sign(model)}
-        study = replace(self.without_proven(), main=main, pending=None)
+        study = replace(self.without_fitted(), main=main, pending=None)
         study = study.editing(
             thresholds={m: value for m, value in self.edits.thresholds.items() if m in alike}
         )
@@ -214,15 +239,26 @@ class Study:
             return study._with_usable_goal()
         return study._for_other_columns()
 
+    def with_main_corrected(self, main: Batch) -> "Study":
+        """As `with_main`, but other labels for the same parts leave a frozen formula as it is."""
+        frozen = self.fitted is not None and self.has_lots_for(self.fitted.rule)
+        if frozen and main.as_read is self.main.as_read:
+            return replace(self, main=main)
+        return self.with_main(main)
+
     def succeeded_by(self, other: "Study") -> "Study":
-        """A study of other data, which keeps the user's preferences and rules."""
+        """A study of other data, which keeps the user's preferences, rules and their evidence."""
+        before = self.without_fitted()
+        rules = tuple(before.kept_rules)
+        formulas = {each.rule.formula_hash for each in rules}
         study = replace(
-            other, choices=self.choices, rules=self.rules, edits=Edits(moves=self.edits.moves)
+            other,
+            choices=before.choices,
+            rules=rules,
+            releases=self.releases,
+            files=tuple(f for f in self.files if f.watched or formulas & {*f.ledgers}),
+            removed_lots=tuple(lot for lot in self.removed_lots if lot.formula in formulas),
         )
-        study = replace(study, releases=self.releases, watched=self.watched)
-        # A released rule's audits stay with it.
-        on_the_line = {each.rule.frozen for each in self.releases}
-        study = replace(study, lots=tuple(lot for lot in self.lots if on_the_line & {*lot.ledgers}))
         spec = self.choices.spec and structs.replace(
             self.choices.spec, by_type=study._usable_type_limits()
         )

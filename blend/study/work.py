@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
+from msgspec import structs
+
 from blend.analysis.comparison_rows import Comparison
 from blend.analysis.contributions import Catches, Losses
 from blend.analysis.evaluate import Evaluation
@@ -14,29 +16,22 @@ from blend.methods.own_units import from_own_units
 from blend.methods.solution import runnable
 from blend.rules.formulas import direction
 from blend.rules.record import Spec
-from blend.signoff import applying, making
+from blend.signoff import applying, rule_for_goal
 from blend.signoff import verify as verifying
 from blend.signoff.applying import Applied, check_texts
-from blend.signoff.placing import limits_of
 from blend.signoff.products import check_product
+from blend.signoff.proven_threshold import limits_of
 from blend.signoff.repeatability import Repeatability
 from blend.signoff.verdict import Price
 from blend.signoff.verify import FIELDS, Verification, on_ledger
-from blend.study import (
-    approval,
-    combination,
-    comparison,
-    later_lots,
-    one_model,
-    second_stage,
-    signing,
-)
+from blend.study import combination, comparison, one_model, second_stage
 from blend.study.asking import Goals, Limits, goal_of, spec_of
 from blend.study.batch import Batch
-from blend.study.choices import AUTO, Goal, KeptRule, Recipe, Rule, Settings
+from blend.study.choices import AUTO, PROVE, Goal, Recipe, Rule, Settings
+from blend.study.records import fitted_name
+from blend.study.sign_off import later_lots, rule_account, rule_choice, rule_verdict
 from blend.study.sources import Lot
 from blend.study.value import Study
-from blend.text import english
 from blend.workers import Progress
 
 
@@ -81,8 +76,8 @@ class Order:
 
     def completed_by(self, study: Study) -> "Order":
         """With the limits and the method of the rule that the study proves."""
-        order, spec, recipe = self, study.choices.spec, approval.recipe(study)
-        if spec is None or study.choices.rule != "prove":
+        order, spec, recipe = self, study.choices.spec, rule_choice.recipe(study)
+        if spec is None or not rule_choice.is_fitting(study):
             return order
         if self.goal is None:
             confidence = self.goals.get("confidence") or spec.confidence
@@ -92,7 +87,9 @@ class Order:
                 confidence=confidence,
                 max_escape_by_type={limit.name: limit.rate for limit in spec.by_type},
             )
-            order = replace(order, goals=goals, review=self.review or approval.reviewing(study))
+            order = replace(
+                order, goals=goals, review=self.review or rule_choice.has_review_band(study)
+            )
         if self.method is None and spec_of(order.goals).limits:
             settings, tried = self.settings or recipe.settings, self.tried or recipe.tried
             order = replace(order, method=recipe.method, settings=settings, tried=tried)
@@ -148,11 +145,11 @@ def stages(study: Study, settings: Settings | None, progress: Progress) -> tuple
 
 def fit(
     study: Study, order: Order, progress: Progress, *, inherit: bool
-) -> tuple[Study, making.MadeRule]:
+) -> tuple[Study, rule_for_goal.MadeRule]:
     """With `inherit` the study says what the order does not, up to the very rule that it signs."""
     threshold = order.goals.get("threshold")
-    if inherit and order.leaves_the_rule and (study.choices.spec or approval.kept(study)):
-        return _as_signed(approval.proved(study, progress), threshold)
+    if inherit and order.leaves_the_rule and (study.choices.spec or rule_choice.kept(study)):
+        return _as_signed(rule_choice.proved(study, progress), threshold)
     order = order.completed_by(study) if inherit else order
     spec, goal, method = spec_of(order.goals), order.goal, order.method or AUTO
     if order.review and spec.limits < 2:
@@ -166,31 +163,29 @@ def fit(
         raise InputError("variants.no_column")
     study = study.setting(seed=settings.seed, by_variant=settings.by_variant)
     if not spec.limits:
-        made = making.fit(study.data, method, settings, goal, progress)
-        name = english(f"method_title.{made.rule.method}")
-        return approval.keeping(study, KeptRule("brought", name, made.rule, settings)), made
+        made = rule_for_goal.fit(study.data, method, settings, goal, progress)
+        return rule_choice.with_brought(study, made.rule, settings), made
     if threshold is not None and order.review:
         raise InputError("proof.threshold_and_band")
-    if threshold is not None and making.only_method(study.data, method) == AUTO:
+    if threshold is not None and rule_for_goal.only_method(study.data, method) == AUTO:
         raise InputError("proof.threshold_needs_method")
     recipe = Recipe(method, settings, order.tried)
-    asked = study.choosing(recipe=recipe, spec=spec, review=order.review, rule="prove")
-    study = approval.proved(asked, progress)
-    assert study.proven is not None
-    study = approval.unmoved(study, study.proven.rule)
-    fresh = approval.made(study, progress) if study.proven is not asked.proven else None
+    asked = study.choosing(recipe=recipe, spec=spec, review=order.review, rule=PROVE)
+    study = rule_choice.proved(asked, progress)
+    fresh = rule_choice.made(study, progress) if study is not asked else None
+    assert study.fitted is not None
+    study = rule_choice.with_move(study, study.fitted.id, None)
     if fresh and threshold is None and not study.has_lots_for(fresh.rule):
         made = fresh
     else:
         study, made = _as_signed(study, threshold)
         made = replace(made, notes=fresh.notes if fresh else ())
     # The next fit takes this one's place as the proven rule, so it is kept by itself as well.
-    kept = approval.keeping(study, KeptRule.fitted(made.rule))
-    return replace(study, rules=kept.rules), made
+    return rule_choice.keep(study, made.rule, fitted_name(made.rule))[0], made
 
 
-def _as_signed(study: Study, threshold: float | None) -> tuple[Study, making.MadeRule]:
-    if (signed := signing.signed(study)) is None:
+def _as_signed(study: Study, threshold: float | None) -> tuple[Study, rule_for_goal.MadeRule]:
+    if (signed := rule_verdict.signed(study)) is None:
         raise InputError("sign.no_rule")
     if signed.verification is None:
         raise InputError("sign.no_parts")
@@ -199,9 +194,9 @@ def _as_signed(study: Study, threshold: float | None) -> tuple[Study, making.Mad
         cut = runnable(formula, from_own_units(float(threshold), formula, data), data)
         return _as_signed(signed.with_thresholds(study, [cut * direction(formula)]), None)
     if not verdict.ledger:
-        return study, making.MadeRule(signed.rule, data, verdict=verdict)
+        return study, rule_for_goal.MadeRule(signed.rule, data, verdict=verdict)
     counts, auc = Price.of(verdict.ledger).counts, signed.account.ledger.curve.auc
-    return study, making.MadeRule(signed.rule, data, counts, auc, verdict)
+    return study, rule_for_goal.MadeRule(signed.rule, data, counts, auc, verdict)
 
 
 def limits_for(rule: Rule, lot: Lot, limits: Limits) -> Spec:
@@ -221,8 +216,10 @@ def verify(
         check_product(rule, lot.batch.parts)
         study = with_lot(rule, name, lot, limits)
     if study is not None and (lot.recorded or study.has_lots_for(rule)):
-        held = signing.account(study, rule, spec)
-        _, found = on_ledger(held.ledger, signing.as_it_stands(held.ledger, spec), spec, held.own)
+        held = rule_account.account(study, rule, spec)
+        _, found = on_ledger(
+            held.ledger, rule_verdict.as_it_stands(held.ledger, spec), spec, held.own
+        )
         if found is not None:
             return study, found
         return study, verifying.verify(rule, lot.batch.parts, spec, own=True)
@@ -249,15 +246,25 @@ def with_fields(
     return study and study.choosing(fields=fields), fields
 
 
+def _with_move_kept(study: Study, rule: Rule) -> Study:
+    """Sign-off is to show the thresholds that were just judged, so a move becomes a rule itself."""
+    if (record := study.record_of(rule)) is None or record.moved_to is None:
+        return study
+    signed = rule_verdict.signed(study.choosing(rule=record.id, review=False))
+    assert signed is not None
+    study, _ = rule_choice.keep(study, signed.rule, fitted_name(signed.rule))
+    return study.with_record(structs.replace(record, moved_to=None))
+
+
 def with_lot(rule: Rule, name: str, lot: Lot, limits: Limits) -> Study:
     """The study with this rule as the one being signed off, and the lot in its ledger."""
     batch = replace(lot.batch, options=replace(lot.batch.options, labelled=True))
     study, spec = lot.study or Study(batch), limits_for(rule, lot, limits)
-    proven = study.proven if study.choices.rule == "prove" else None
-    moved = approval.movable(study, rule) in study.edits.moves
-    if proven is None or proven.rule != rule or study.choices.spec != spec or moved:
-        study = approval.opening(study, rule, name)
-        study = study.choosing(spec=spec) if spec.limits else study
-    listed = any(each.batch.holds_the_same(batch) for each in study.lots)
+    study = _with_move_kept(study, rule)
+    shown = rule_choice.chosen(study)
+    if shown is None or shown.rule != rule or study.choices.spec != spec:
+        study = rule_choice.with_opened_rule(study, rule, name)
+        study = rule_choice.with_limits(study, spec) if spec.limits else study
+    listed = any(each.lot.holds_the_same(batch) for each in study.lots)
     own_parts = lot.study is not None and study.main.holds_the_same(batch) and not listed
     return study if own_parts else later_lots.with_lot(study, rule, batch)

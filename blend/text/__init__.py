@@ -3,6 +3,7 @@
 from blend.text.catalogue import (
     LANGUAGES,
     Message,
+    Name,
     english,
     has,
     language,
@@ -16,6 +17,7 @@ from blend.text.catalogue import (
 __all__ = [
     "LANGUAGES",
     "Message",
+    "Name",
     "english",
     "has",
     "language",

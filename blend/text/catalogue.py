@@ -19,11 +19,6 @@ on_page = ContextVar("on_page", default=False)
 
 _BY_SURFACE = re.compile(r"\[\[(.*?)(?:\|\|(.*?))?\]\]")
 _LIST = re.compile(r"(quoted|plain|clauses|sentences)(\d*)")
-_KEPT_IN_ENGLISH = (
-    "goal_name.", "aim.", "example.", "mnist.", "method_title.", "simulate.name", "sign.fitted",
-    "file.pasted", "monitor.day", "breakdown.blank", "change.column", "left_out.",
-    "correction.excluded",
-)  # fmt: skip
 
 
 @contextmanager
@@ -66,7 +61,8 @@ def section(name: str) -> dict[str, str]:
 
 class _Formatter(string.Formatter):
     def format_field(self, value: Any, format_spec: str) -> str:
-        simple = {"q": _quoted, "percent": percent, "exact": exact, "name": retold}
+        value = retold(value) if isinstance(value, Name) else value
+        simple = {"q": _quoted, "percent": percent, "exact": exact}
         if format_spec in simple:
             return text("figure.undefined") if value is None else simple[format_spec](value)
         if "|" in format_spec:
@@ -78,11 +74,11 @@ class _Formatter(string.Formatter):
 
 
 def _quoted(name: object) -> str:
-    return text("figure.quoted", name=on_one_line(name))
+    return text("figure.quoted", name=on_one_line(retold(name)))
 
 
 def _joined(items: list[object], kind: str, most: int) -> str:
-    shown = map(_quoted if kind == "quoted" else str, items[:most])
+    shown = map(_quoted if kind == "quoted" else retold, items[:most])
     joined = text(f"between.{kind}").join(shown)
     return joined if len(items) <= most else text("figure.more", some=joined, n=len(items) - most)
 
@@ -95,41 +91,23 @@ def text(code: str, /, **figures: object) -> str:
     return _Formatter().vformat(template, (), figures)
 
 
-def english(code: str, /, **figures: object) -> str:
-    """For a name that goes into a rule, a study or JSON, which are the same in every language."""
+class Name(str):
+    """English words that keep the message they came from, so that they can be worded again."""
+
+    message: "Message"
+
+
+def english(code: str, /, **figures: object) -> Name:
+    """A name for a rule, a study or JSON, which are the same in every language."""
     with speaking("en"):
-        return text(code, **figures)
-
-
-@cache
-def _english_names() -> list[tuple[str, re.Pattern[str]]]:
-    """The most particular first."""
-    found = []
-    for code, template in catalogue("en").items():
-        if code.startswith(_KEPT_IN_ENGLISH):
-            pieces = list(string.Formatter().parse(template))
-            pattern = "".join(
-                re.escape(fixed) + (f"(?P<{name}>.+?)" if name else "")
-                for fixed, name, *_ in pieces
-            )
-            found.append((sum(len(piece[0]) for piece in pieces), code, re.compile(pattern)))
-    return [(code, pattern) for _, code, pattern in sorted(found, key=lambda each: -each[0])]
+        name = Name(text(code, **figures))
+    name.message = Message(code, **figures)
+    return name
 
 
 def retold(name: object) -> str:
-    """A name that `english` gave, in the present language. Any other stays as it is."""
-    if language.get() == "en" or not isinstance(name, str):
-        return str(name)
-    for code, pattern in _english_names():
-        if match := pattern.fullmatch(name):
-            parts = {key: retold(part) for key, part in match.groupdict().items()}
-            # A template that only joins other names fits too much, unless those are known too.
-            if all(
-                parts[key] != match[key]
-                for key in parts.keys() & {"first", "second", "method", "goal"}
-            ):
-                return re.sub(r":[^}]*\}", "}", templates()[code]).format(**parts)
-    return name
+    """A name that `english` gave, in the present language. Users' text stays as it is."""
+    return str(name.message if isinstance(name, Name) else name)
 
 
 class Message:
@@ -154,7 +132,7 @@ class Message:
 
 def _plain(value: object) -> object:
     """A figure as data that can be stored, and that keeps no table alive."""
-    if value is None or isinstance(value, Message) or type(value) in (str, int, float, bool):
+    if isinstance(value, Message | Name | None) or type(value) in (str, int, float, bool):
         return value
     if isinstance(value, Iterable) and not isinstance(value, str):
         return tuple(map(_plain, value))

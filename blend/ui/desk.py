@@ -17,8 +17,9 @@ import streamlit as st
 
 from blend.data.examples import example
 from blend.errors import InputError
-from blend.study import approval, later_lots
 from blend.study.history import History, Sitting, Step
+from blend.study.sign_off import later_lots, rule_choice
+from blend.study.store.following import Standing
 from blend.study.value import Study
 from blend.text import Message
 from blend.ui.showcase import Showcase
@@ -27,15 +28,19 @@ Edit = Callable[[Study], Study]
 
 opening: Study | None = None
 """What `blend app FILE` has every new visitor see."""
+opening_file = ""
+"""The path of that study, if it is a study file to follow."""
 
 
 def usable(study: Study) -> Study:
     """The Sign-off page always shows limits, and what it shows must be what the study holds."""
-    return study.choosing(spec=approval.spec(study))
+    return study if study.choices.spec else study.choosing(spec=rule_choice.spec(study))
 
 
-def first_step() -> Step:
-    return Step(usable(opening or Study.of(example("b"))))
+def first_sitting() -> Sitting:
+    if opening is not None and opening_file:
+        return Sitting(History(Step(opening, file=opening_file)), in_files={opening_file: opening})
+    return Sitting(History(Step(usable(opening or Study.of(example("b"))))))
 
 
 class Control(Protocol):
@@ -49,9 +54,12 @@ class Desk:
     def __init__(self) -> None:
         self.token = secrets.token_hex(16)
         self.visitor: str | None = None
-        self.sitting = Sitting(History(first_step()))
-        self.made: set[str] = set()
-        """The ids of the steps that were made in this tab."""
+        self.sitting = first_sitting()
+        self.is_owner = False
+        """Whether the visitor has the token of the person who started Blend."""
+        self.made: dict[str, set[str]] = {}
+        """For each line, the ids of the steps that were made in this tab."""
+        self.standing = Standing()
         self.listing = False
         """Whether the present study is to be the one among the recent studies."""
         self._stepped_back = False
@@ -66,7 +74,7 @@ class Desk:
         """Buttons that were pressed, and that act where they are drawn."""
         self.language_wanted = ""
         self.showcase = Showcase()
-        self._lock = threading.RLock()
+        self.lock = threading.RLock()
 
     @property
     def history(self) -> History:
@@ -78,7 +86,7 @@ class Desk:
 
     def become(self, **changes: Any) -> None:
         """The one way in which the sitting changes."""
-        with self._lock:
+        with self.lock:
             before, left = self.sitting, self.study.batches
             self.sitting = replace(before, **changes)
             for batch in {*left} - {*self.study.batches}:
@@ -87,23 +95,31 @@ class Desk:
                 self.on_change()
 
     def edit(self, change: Edit) -> None:
-        with self._lock:
+        with self.lock:
             study = change(self.study)
             if study != self.study:
-                self.step_to(Step(study, self.page))
+                self.step_to(self.history.present.edited(study, self.page))
 
     def step_to(self, step: Step) -> None:
-        if self._stepped_back and step.study.id != self.study.id:
+        if self._stepped_back and step.line != self.history.present.line:
             # The study that is left stays as it was last seen.
             self.listing = True
             self.on_change()
-        self.made.add(step.id)
+        self.made.setdefault(step.line, set()).add(step.id)
         self.listing, self._stepped_back = True, False
         self.become(history=self.history.then(step))
 
+    def open(self, study: Study) -> None:
+        """Shows a study from elsewhere. It replaces no saved one, even if it is a version of it."""
+        self.step_to(Step(usable(study), self.page))
+
+    def back_to_file(self) -> None:
+        """Shows the study file that Blend was started with, and any edits that it still lacks."""
+        self.become(**vars(self.sitting.showing(first_sitting())))
+
     def amend(self, before: Study, after: Study) -> None:
         """Store a result in the study, unless the user has moved on."""
-        with self._lock:
+        with self.lock:
             if self.study is before and after is not before:
                 self.become(history=self.history.amended(after))
 
@@ -119,7 +135,7 @@ class Desk:
         """Undoing passes through a study's first state, which must not replace its last."""
         self.listing, self._stepped_back, self.going_to = False, True, page
         self.become(
-            history=history.amended(later_lots.having_seen(history.present.study, self.study))
+            history=history.amended(later_lots.remembering_tries(history.present.study, self.study))
         )
 
     def view(self, name: str, default: Any) -> Any:
@@ -130,7 +146,7 @@ class Desk:
 
     def settle(self) -> None:
         """Edits first, then buttons, which thus act on what was typed just before."""
-        with self._lock:
+        with self.lock:
             heard = [
                 (control, st.session_state.get(control.key, self))
                 for control in list(self.controls.values())
@@ -146,6 +162,14 @@ class Desk:
                 self.notice = notice
             while self.pressed:
                 self._trying(self.pressed.popleft())
+
+    def drop_gestures(self, why: Message) -> None:
+        """They were meant for a study that is gone, and must not change the one in its place."""
+        with self.lock:
+            self.controls.clear()
+            self.pressed.clear()
+            self.asked.clear()
+            self.notice = why
 
     def _trying(self, action: Callable[[], object]) -> None:
         try:

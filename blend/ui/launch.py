@@ -11,7 +11,8 @@ if TYPE_CHECKING:
     from blend.study.value import Study
 
 
-def launch(opening: "Study | None", port: int | None, pictures: str | None) -> None:
+def launch(opening: "Study | None", port: int | None, pictures: str | None, file: str = "") -> None:
+    """`file` is the path of the opening study, if the dashboard is to follow it."""
     if pictures is not None:
         from blend.pictures.albums import Folder
         from blend.ui import showcase
@@ -21,7 +22,7 @@ def launch(opening: "Study | None", port: int | None, pictures: str | None) -> N
     if opening is not None:
         from blend.ui import desk
 
-        desk.opening = opening
+        desk.opening, desk.opening_file = opening, file
     else:
         # pandas loads while the server starts and the browser fetches the page.
         threading.Thread(target=import_module, args=("blend.ui.navigation",), daemon=True).start()

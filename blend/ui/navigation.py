@@ -7,10 +7,11 @@ from typing import Any
 import streamlit as st
 
 from blend.errors import InputError, not_loaded
-from blend.study import archive, warm_up
+from blend.study import warm_up
+from blend.study.store import study_file
 from blend.study.value import Study
-from blend.text import language, on_page, text
-from blend.ui import languages, tour, visitor
+from blend.text import Message, language, on_page, text
+from blend.ui import followed_file, languages, tour, visitor
 from blend.ui.components import controls, deliveries, gallery
 from blend.ui.components.display import say
 from blend.ui.desk import Desk, desk
@@ -42,6 +43,7 @@ def run() -> None:
             _prepare(own, name)
         _toolbar(own)
         tour.guide(own)
+        followed_file.where_saved(own)
         _running.inside = True
         page.run()
     except InputError as error:
@@ -58,8 +60,12 @@ def _prepare(own: Desk, page: str) -> None:
         st.html(HERE / sheet)
     with st.container(key="busy"), st.spinner(text("progress.working")):
         ready = visitor.greet(own)
+        if visitor.drop_deleted(own):
+            own.drop_gestures(Message("saving.deleted_elsewhere"))
         own.settle()
+        followed_file.catch_up(own)
     visitor.announce(own)
+    followed_file.watch(own)
     deliveries.start(own)
     gallery.start(own)
     if not ready:
@@ -81,8 +87,8 @@ def _toolbar(own: Desk) -> None:
         study = own.study
         deliveries.download(
             text("toolbar.download"),
-            archive.SUFFIX,
-            lambda: archive.to_bytes(study),
+            study_file.SUFFIX,
+            lambda: study_file.to_bytes(study),
             "study",
             type="tertiary",
             help=text("toolbar.download_help"),

@@ -3,6 +3,8 @@
 A drag cannot wait for a run of the page. Each address holds a secret that only its tab knows.
 """
 
+import os
+import sys
 import threading
 import webbrowser
 from collections.abc import AsyncIterator
@@ -16,6 +18,9 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
+
+from blend.errors import InputError
+from blend.text import LANGUAGES, speaking, text
 
 if TYPE_CHECKING:
     from blend.ui.showcase import Showcase
@@ -53,10 +58,26 @@ def routes() -> list[Route]:
     return [Route(served("/parts/{secret}/{what}"), _answer, methods=["GET", "POST"])]
 
 
+def _announce() -> None:
+    """Prints the owner's address, and opens it."""
+    from blend.study.store import owner
+
+    host = st.get_option("server.address")
+    host = "127.0.0.1" if host in (None, "", "0.0.0.0", "::") else host
+    scheme = "https" if st.get_option("server.sslCertFile") else "http"
+    address = f"{scheme}://{host}:{st.get_option('server.port')}{served('/')}"
+    wanted = os.environ.get("BLEND_LANGUAGE")
+    try:
+        with speaking(wanted if wanted in LANGUAGES else None):
+            print(text("saving.address", address=f"{address}?token={owner.token()}"), flush=True)
+    except InputError as error:
+        print(error, file=sys.stderr)
+    if not st.get_option("server.headless"):
+        webbrowser.open(f"{address}?token={owner.ticket()}")
+
+
 @asynccontextmanager
 async def opening_the_browser(_: object) -> AsyncIterator[None]:
     """Streamlit leaves that to an app that has routes of its own."""
-    if not st.get_option("server.headless"):
-        address = f"http://127.0.0.1:{st.get_option('server.port')}{served('/')}"
-        threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
+    threading.Thread(target=_announce, daemon=True).start()
     yield

@@ -1,6 +1,6 @@
 """Whose tab this is, and bringing it back after a refresh or a restart.
 
-The browser keeps the visitor's secret and the tab's token in its own storage, never in the address,
+The browser keeps the visitor's secret and the tab's token in its own storage, not in the address,
 so a shared link shares nothing. A new session starts from a copy of the sitting that they name.
 """
 
@@ -13,10 +13,10 @@ from functools import partial
 import streamlit as st
 
 from blend.errors import InputError
-from blend.study import autosave
 from blend.study.choices import Edits
-from blend.study.folder import Recent
 from blend.study.history import Sitting
+from blend.study.store import autosave, owner
+from blend.study.store.saved_studies import Recent
 from blend.study.value import Study
 from blend.text import Message, language, section
 from blend.ui import desk as desks
@@ -57,7 +57,9 @@ def _is_work(study: Study) -> bool:
         not study.is_example
         or len(study.batches) > 1
         or study.edits != Edits()
-        or bool(study.rules or study.releases)
+        or bool(study.kept_rules or study.files)
+        or bool(study.main.corrections)
+        or any(each.moved_to or each.band_moved_to for each in study.rules)
     )
 
 
@@ -66,53 +68,91 @@ def _keep(desk: Desk) -> None:
     sitting = desk.sitting
     _remember((desk.visitor, desk.token), sitting)
     if (saver := autosave.shared()) is not None:
-        own = sitting.own
-        listed = desk.listing and _is_work(own.present.study)
+        own, line = sitting.own, sitting.own.present.line
+        in_its_file = bool(own.present.file) and desk.standing.is_saved
+        listed = desk.listing and _is_work(own.present.study) and not in_its_file
         # An entry is replaced only by work that builds on it, or by the tab that made it.
-        known = desk.made | {step.id for step in (*own.past, own.present)}
+        known = {step.id for step in (*own.past, own.present) if step.line == line}
+        known |= desk.made.get(line, set())
         saver.put(desk.visitor, desk.token, sitting, known if listed else None)
 
 
 def _opened_with() -> str:
     study = desks.opening
-    return "" if study is None else study.cached("fingerprint", None, study.fingerprint)
+    if study is None or desks.opening_file:
+        return desks.opening_file
+    return study.cached("fingerprint", None, study.fingerprint)
 
 
 def _restore(desk: Desk, visitor: str, tab: str, own_tab: bool) -> None:
     found, saver = _sittings.get((visitor, tab)), autosave.shared()
     from_disk = found is None
     if found is None and saver is not None:
-        try:
-            saver.finish()
-            found = saver.folder.sitting(visitor, tab)
-        except InputError as error:
-            desk.notice = error.message
+        saver.finish()
+        found = saver.saved.sitting(visitor, tab)
     if found is None or desk.made:
-        desk.become(opened_with=_opened_with())
         return
-    # Who starts Blend with a file wants to see that file. Their earlier work is one Undo away.
+    # Who starts Blend with a file wants to see that file.
     if desks.opening is not None and (
         found.opened_with != _opened_with() or (from_disk and not own_tab)
     ):
-        found = Sitting(found.own.then(desk.history.present), found.view, None, _opened_with())
+        found = found.showing(desk.sitting)
     desk.become(**vars(found))
+
+
+def _take_over(secret: str, visitor: str) -> None:
+    """What a browser saved before it had the owner's token is the owner's from then on."""
+    if secret != visitor:
+        with _lock:
+            for key in [key for key in _sittings if key[0] == secret]:
+                _sittings[visitor, key[1]] = _sittings.pop(key)
+    if (saver := autosave.shared()) is not None:
+        saver.saved.welcome(secret)
+        if secret != visitor:
+            saver.finish()
+            saver.saved.hand_over(secret, visitor)
 
 
 def greet(desk: Desk) -> bool:
     """Whether the page can be drawn. A first visit has no cookie, and does not wait to be known."""
+    if (given := st.query_params.get("token")) is not None:
+        desk.is_owner = desk.is_owner or owner.admits(given)
+        del st.query_params["token"]
     hello = (st.session_state.get("tab") or {}).get("hello")
     # After a restart, the browser repeats what it told the server before.
     if desk.visitor is None and isinstance(hello, dict) and hello.get("session") == desk.token:
-        _restore(desk, str(hello.get("visitor")), str(hello.get("tab")), bool(hello.get("own")))
-        desk.visitor, desk.on_change = str(hello.get("visitor")), partial(_keep, desk)
+        secret = str(hello.get("visitor"))
+        desk.is_owner = desk.is_owner or owner.is_token(str(hello.get("owner")))
+        visitor = owner.token() if desk.is_owner else secret
+        try:
+            _take_over(secret, visitor)
+            _restore(desk, visitor, str(hello.get("tab")), bool(hello.get("own")))
+        except InputError as error:
+            desk.notice = error.message
+        desk.become(opened_with=_opened_with())
+        desk.visitor, desk.on_change = visitor, partial(_keep, desk)
         _keep(desk)
     return desk.visitor is not None or st.context.cookies.get("blend") != "1"
+
+
+def drop_deleted(desk: Desk) -> bool:
+    """Takes what any tab has deleted out of this one. Whether that was the study on its screen."""
+    saver = autosave.shared()
+    deleted = saver.saved.deleted() if saver else set()
+    if not any(step.is_among(deleted) for step in desk.sitting.steps):
+        return False
+    with desk.lock:
+        was_shown, desk.listing = desk.history.present.is_among(deleted), False
+        fresh = replace(desks.first_sitting(), view=desk.sitting.view, opened_with=_opened_with())
+        desk.become(**vars(desk.sitting.without(deleted) or fresh))
+    return was_shown
 
 
 def announce(desk: Desk) -> None:
     """Call it once the gestures are settled: a changing `run` tells the browser that they are."""
     data = {"token": desk.token, "known": desk.visitor is not None, "run": secrets.token_hex(4)}
     data |= {
+        "owner": owner.token() if desk.is_owner else "",
         "language": language.get(),
         "wanted": desk.language_wanted,
         "uploader": section("uploader"),
@@ -139,7 +179,7 @@ class Shelf:
 
     def __init__(self, desk: Desk, visitor: str, saver: autosave.Autosave) -> None:
         self._desk, self._visitor, self._saver = desk, visitor, saver
-        self.folder = saver.folder
+        self.saved = saver.saved
 
     @classmethod
     def of(cls, desk: Desk) -> "Shelf | None":
@@ -148,35 +188,35 @@ class Shelf:
 
     @property
     def is_on(self) -> bool:
-        return self.folder.is_on(self._visitor)
+        return self.saved.is_on(self._visitor)
 
     def switch(self, on: bool) -> None:
         self._saver.finish()
-        with self.folder.explained():
-            self.folder.switch(self._visitor, on)
+        self.saved.switch(self._visitor, on)
         self._desk.listing = True
         _keep(self._desk)
 
     def recent(self) -> list[Recent]:
         self._saver.finish(2)
-        return self.folder.recent(self._visitor)
+        return self.saved.recent(self._visitor)
 
     def is_open(self, entry: Recent) -> bool:
         return entry.step.id == self._desk.history.present.id
 
     def reopen(self, entry: Recent) -> None:
-        self._desk.step_to(replace(self.folder.reopen(self._visitor, entry), page=self._desk.page))
+        self._desk.step_to(
+            replace(self.saved.reopen(self._visitor, entry.key), page=self._desk.page)
+        )
 
     def delete(self, entry: Recent) -> None:
-        desk, study = self._desk, entry.step.study
         self._saver.finish()
-        with self.folder.explained():
-            gone = self.folder.delete(self._visitor, entry)
-        desk.listing = False
-        if not gone:
-            return
+        self.saved.delete(self._visitor, entry.key)
+        deleted = self.saved.deleted()
         with _lock:
             for key, sitting in list(_sittings.items()):
-                if key[0] == self._visitor:
-                    _sittings[key] = sitting.without(study, desks.first_step())
-        desk.become(**vars(desk.sitting.without(study, desks.first_step())))
+                if (rest := sitting.without(deleted)) is None:
+                    del _sittings[key]
+                else:
+                    _sittings[key] = rest
+        self._desk.listing = False
+        drop_deleted(self._desk)

@@ -9,7 +9,8 @@ from blend.data.corrections import listed
 from blend.pictures.albums import Album
 from blend.signoff.change import LISTS, Change
 from blend.study import releases
-from blend.study.choices import Release
+from blend.study.choices import Rule
+from blend.study.records import Release
 from blend.text import text
 from blend.views import embedded, formula_text, paper, sentences, tables, watching
 from blend.views.style import NG, OK, Figure, axis, figure
@@ -88,7 +89,10 @@ def bars(result: Change) -> Figure:
 
 
 def report(
-    result: Change, history: Sequence[Release], fields: Mapping[str, str], album: Album | None
+    result: Change,
+    history: Sequence[tuple[Release, Rule]],
+    fields: Mapping[str, str],
+    album: Album | None,
 ) -> str:
     listing, parts = releases.listing(result), result.table()
     scores = {name: text(f"heading.{name}") for name in ("released_score", "candidate_score")}

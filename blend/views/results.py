@@ -16,9 +16,9 @@ from blend.roc.curve import Curve
 from blend.rules.formulas import direction, ranking
 from blend.signoff.applying import Applied
 from blend.signoff.change import Change
-from blend.signoff.making import MadeRule
 from blend.signoff.monitoring import Monitoring
 from blend.signoff.repeatability import Repeatability
+from blend.signoff.rule_for_goal import MadeRule
 from blend.signoff.verdict import Verdict
 from blend.signoff.verify import Verification
 from blend.text import text

@@ -9,7 +9,8 @@ import pandas as pd
 from blend.analysis import profiles
 from blend.arrays import Floats, Mask
 from blend.signoff.monitoring import Monitoring
-from blend.study.choices import Release
+from blend.study.choices import Rule
+from blend.study.records import Release
 from blend.text import retold, text
 from blend.views import formula_text, verdict_text
 from blend.views.sentences import joined, percent
@@ -171,9 +172,9 @@ def lots(result: Monitoring) -> pd.DataFrame:
     return headed(shown)
 
 
-def releases(released: Sequence[Release]) -> pd.DataFrame:
+def releases(released: Sequence[tuple[Release, Rule]]) -> pd.DataFrame:
     rows = [
-        (each.date, retold(each.name), formula_text.decision(each.rule), each.note)
-        for each in reversed(released)
+        (each.start, retold(each.name), formula_text.decision(rule), each.note)
+        for each, rule in reversed(released)
     ]
     return headed(pd.DataFrame(rows, columns=["date", "name", "Rule", "note"]))

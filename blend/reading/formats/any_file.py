@@ -28,6 +28,9 @@ from blend.reading.table import Table
 from blend.text import Message
 
 STUDY_MEMBER = "study.json"
+STUDY_MARK = b"Blnd"
+"""A study of format 1 is a zip archive with that member. Later ones have this in their header."""
+_SQLITE = b"SQLite format 3\0"
 _ZIP, _OLD_EXCEL, _PARQUET = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1"
 _GZIP, _NUMPY, _FEATHER = b"\x1f\x8b", b"\x93NUMPY", b"ARROW1\0\0"
 _SMALL = 1 << 18
@@ -125,6 +128,8 @@ def _read_any(
         return numpy_files.read_npy(source)
     if head.startswith((_ZIP, _OLD_EXCEL)):
         return _read_container(source, head, sheet, decimal)
+    if head.startswith(_SQLITE) and head[68:72] == STUDY_MARK:
+        raise InputError("file.study", file=source.name)
     signatures.check(source.name, head)
     end = cut_off.tail(source)
     cut_off.check_padding(source.name, end)

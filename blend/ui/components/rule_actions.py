@@ -5,9 +5,9 @@ from functools import partial
 
 import streamlit as st
 
-from blend.study import approval
 from blend.study.choices import Rule
 from blend.study.draft import Draft, Judged
+from blend.study.sign_off import rule_choice
 from blend.text import text
 from blend.ui.components import controls, deliveries, gallery
 from blend.ui.desk import desk
@@ -28,7 +28,7 @@ def bring(name: str, label: str, made: Callable[[], Draft]) -> None:
         own, draft = desk(), made()
         own.asked.discard(name)
         own.page = own.going_to = "sign_off"
-        own.edit(partial(approval.bringing, draft=draft))
+        own.edit(partial(rule_choice.with_brought_rule, draft=draft))
         st.rerun()
 
 

@@ -19,10 +19,12 @@ export default function ({ data, setStateValue }) {
     document.cookie = `blend_language=${data.wanted}; path=/; max-age=31536000; samesite=strict`;
     return location.reload();
   }
+  if (data.owner) localStorage.setItem("blend owner", data.owner);
   if (!data.known) {
     const own = sessionStorage.getItem("blend");
     const tab = own ?? localStorage.getItem("blend") ?? "";
-    setStateValue("hello", { session: data.token, visitor: visitor(), tab, own: Boolean(own) });
+    const owner = localStorage.getItem("blend owner") ?? "";
+    setStateValue("hello", { session: data.token, visitor: visitor(), owner, tab, own: Boolean(own) });
     return;
   }
   const keep = () => localStorage.setItem("blend", data.token);

@@ -49,12 +49,18 @@ def _release(files: list[UploadedFile]) -> None:
 
 
 def uploader(code: str, take: Take, **more: Any) -> None:
-    """Only a new widget is empty, and the browser says when one will lose no file."""
-    own, name = desk(), code.replace(".", "-")
+    """An uploader whose files edit the study."""
+    own = desk()
 
     def taken(sources: list[Source], followed: bool) -> None:
         own.edit(lambda study: take(study, sources, followed))
 
+    receiver(code, taken, **more)
+
+
+def receiver(code: str, taken: Callable[[list[Source], bool], None], **more: Any) -> None:
+    """Only a new widget is empty, and the browser says when one will lose no file."""
+    own, name = desk(), code.replace(".", "-")
     control, finished = own.controls.get(code), (st.session_state.get(name) or {}).get("finished")
     if (
         not isinstance(control, _Uploader)

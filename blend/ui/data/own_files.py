@@ -6,26 +6,27 @@ from typing import Any
 import streamlit as st
 
 from blend.errors import InputError
-from blend.study import archive, intake
+from blend.study import intake
 from blend.study.choices import Source
 from blend.study.sources import TABLE_TYPES
+from blend.study.store import study_file
 from blend.study.value import Study
 from blend.text import english, text
 from blend.ui.components import controls, file_list, header, question_box, roles_form, uploads
 from blend.ui.components.display import row, say
 from blend.ui.components.file_list import Slot
-from blend.ui.desk import desk, usable
+from blend.ui.desk import desk
 from blend.views import sentences
 
 _SLOT = Slot("main", intake.on_the_table, intake.with_batch)
 
 
-def opened(_: Study, sources: list[Source], _followed: bool) -> Study:
+def open_study(sources: list[Source], _followed: bool) -> None:
     if len(sources) > 1:
         raise InputError(
-            "file.study", file=next(filter(archive.is_study, sources), sources[0]).name
+            "file.study", file=next(filter(study_file.is_study, sources), sources[0]).name
         )
-    return usable(archive.read(sources[0]))
+    desk().open(study_file.read(sources[0]))
 
 
 def show(study: Study) -> None:
@@ -65,24 +66,26 @@ class _Pasted:
 def _inputs(*, can_add: bool) -> None:
     own = desk()
 
-    def take(study: Study, sources: list[Source], followed: bool) -> Study:
-        if any(map(archive.is_study, sources)):
-            return opened(study, sources, followed)
-        return intake.with_sources(study, sources, adding=followed or own.view("adding", False))
+    def take(sources: list[Source], followed: bool) -> None:
+        if any(map(study_file.is_study, sources)):
+            open_study(sources, followed)
+            return
+        adding = followed or own.view("adding", False)
+        own.edit(lambda study: intake.with_sources(study, sources, adding=adding))
 
     def take_pasted() -> None:
         if isinstance(pasted, _Pasted) and pasted.cells.strip():
             source = Source(english("file.pasted"), pasted.cells.encode("utf-8-sig", "replace"))
             own.controls.pop("pasted", None)
-            own.edit(lambda study: take(study, [source], False))
+            take([source], False)
 
-    uploads.uploader("files.upload", take)
+    uploads.receiver("files.upload", take)
     pasted = own.controls.setdefault("pasted", _Pasted(controls.fresh_key("pasted")))
     # Another key closes a popover, which must not stay over the files that it has brought.
     turn = [id(file.source) for file in intake.on_the_table(own.study).files[-1:]]
     with row("center"):
         with st.popover(text("files.folder"), icon=":material/folder:", key=f"folder menu {turn}"):
-            uploads.uploader(
+            uploads.receiver(
                 "files.upload_folder",
                 take,
                 accept_multiple_files="directory",

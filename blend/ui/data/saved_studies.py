@@ -8,7 +8,7 @@ import streamlit as st
 from blend.text import text
 from blend.ui.components import controls, uploads
 from blend.ui.components.display import row, say
-from blend.ui.data.own_files import opened
+from blend.ui.data.own_files import open_study
 from blend.ui.desk import desk
 from blend.ui.visitor import Shelf
 
@@ -18,7 +18,7 @@ _LISTED = 8
 def show() -> None:
     recent, file = st.columns([3, 2], gap="large")
     with file:
-        uploads.uploader("studies.upload", opened, accept_multiple_files=False)
+        uploads.receiver("studies.upload", open_study, accept_multiple_files=False)
     if (shelf := Shelf.of(desk())) is None:
         with recent:
             say(text("studies.server_off"), "note")
@@ -26,11 +26,12 @@ def show() -> None:
     with file:
         controls.toggle("studies.saving", shelf.is_on, shelf.switch)
         say(
-            text("studies.kept", limit=shelf.folder.cap / 1e9)
+            text("studies.kept", limit=shelf.saved.cap / 1e9)
             if shelf.is_on
             else text("studies.off"),
             "quiet",
         )
+        say(text("studies.of_owner" if desk().is_owner else "studies.of_browser"), "quiet")
     with recent:
         _recent(shelf)
 
@@ -52,6 +53,7 @@ def _recent(shelf: Shelf) -> None:
                         rules=entry.rules,
                         when=f"{when:%Y-%m-%d %H:%M:%S}",
                     )
+                    + (text("studies.released") if entry.release else "")
                 )
                 is_open = shelf.is_open(entry)
                 label = text("studies.is_open" if is_open else "studies.open")

@@ -6,7 +6,7 @@ import streamlit as st
 
 from blend.study import releases
 from blend.study.answers import Change
-from blend.study.choices import Rule
+from blend.study.choices import Candidate, Rule
 from blend.study.value import Study
 from blend.text import retold, text
 from blend.ui.components import controls, deliveries, gallery, header, rule_actions, uploads
@@ -15,7 +15,7 @@ from blend.ui.desk import desk
 from blend.views import changing, sentences
 
 
-def _choice(study: Study, rule: Rule) -> int | str | None:
+def _choice(study: Study, rule: Rule) -> Candidate | None:
     which = releases.candidate(study, rule)
     with row():
         if which is not None:
@@ -42,7 +42,7 @@ def _release(result: Change, name: str, note: str) -> None:
     """Unless the candidate is better, that takes a second click."""
 
     def release() -> None:
-        desk().edit(partial(releases.releasing, rule=result.candidate, name=name, note=note))
+        desk().edit(partial(releases.with_release, rule=result.candidate, name=name, note=note))
         desk().set_view("monitor_tab", "history")
 
     key = f"release {result.candidate.as_run}"
@@ -68,7 +68,9 @@ def show(study: Study, rule: Rule) -> None:
 
     def report() -> bytes:
         album = desk().showcase.album(result.data)
-        return changing.report(result, study.releases, study.choices.fields, album).encode()
+        return changing.report(
+            result, releases.history(study), study.choices.fields, album
+        ).encode()
 
     with row():
         deliveries.download(text("sign.report"), "change-report.html", report, type="primary")

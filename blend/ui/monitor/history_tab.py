@@ -2,7 +2,7 @@
 
 from blend.study import releases
 from blend.study.value import Study
-from blend.text import text
+from blend.text import retold, text
 from blend.ui.components import controls, rule_actions, uploads
 from blend.ui.components.display import row, say, table
 from blend.ui.monitor import lots_tab
@@ -12,7 +12,7 @@ from blend.views import watching
 def _uploader() -> None:
     uploads.uploader(
         "monitor.upload_rule",
-        lambda now, sources, _: releases.releasing_file(now, sources[0]),
+        lambda now, sources, _: releases.with_released_file(now, sources[0]),
         type="json",
         accept_multiple_files=False,
     )
@@ -27,13 +27,14 @@ def first_release(study: Study) -> None:
 
 
 def show(study: Study) -> None:
-    table(watching.releases(study.releases))
-    place, changed = controls.viewed("release", -1)
-    place = place if 0 <= place < len(study.releases) else len(study.releases) - 1
+    history = releases.history(study)
+    table(watching.releases(history))
+    titles = {each.id: f"{each.start} {retold(each.name)}" for each in study.releases}
+    shown, changed = controls.viewed("release", "")
+    shown = shown if shown in titles else study.releases[-1].id
     with row():
-        titles = {number: f"{each.date} {each.name}" for number, each in enumerate(study.releases)}
         controls.select(
-            "sign.rule", titles, place, changed, 50, of="released", help=None, width=340
+            "sign.rule", titles, shown, changed, 50, of="released", help=None, width=340
         )
-        rule_actions.save(lambda: study.releases[place].rule)
+        rule_actions.save(lambda: next(rule for each, rule in history if each.id == shown))
     _uploader()

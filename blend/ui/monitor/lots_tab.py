@@ -6,9 +6,10 @@ from functools import partial
 import streamlit as st
 
 from blend.study import production
-from blend.study.choices import Rule, Watched
+from blend.study.choices import Rule
+from blend.study.records import DataFile
 from blend.study.value import Study
-from blend.text import text
+from blend.text import retold, text
 from blend.ui.components import controls, deliveries, uploads
 from blend.ui.components.browser import chart
 from blend.ui.components.display import Tone, row, say, table
@@ -72,20 +73,14 @@ def show(study: Study, rule: Rule) -> None:
     for said in changes[_SAID_OPEN:][:20]:
         say(said, "note")
     table(watching.lots(result).iloc[::-1], height=250 if len(result.lots) > 6 else "content")
-    _removal(files)
+    _removal([file for file, _ in files])
 
 
-def _removal(files: Sequence[Watched]) -> None:
-    place, changed = controls.viewed("watched file", -1)
-    place = place if 0 <= place < len(files) else len(files) - 1
+def _removal(files: Sequence[DataFile]) -> None:
+    titles = {each.id: retold(each.name) for each in files}
+    shown, changed = controls.viewed("watched file", "")
+    shown = shown if shown in titles else files[-1].id
     with row():
-        controls.select(
-            "monitor.file",
-            {n: each.name for n, each in enumerate(files)},
-            place,
-            changed,
-            50,
-            width=340,
-        )
-        remove = controls.does(partial(production.without, gone=files[place]))
-        controls.button(f"unwatch {files[place].sha256}", text("files.remove"), remove)
+        controls.select("monitor.file", titles, shown, changed, 50, width=340)
+        remove = controls.does(partial(production.without, file_id=shown))
+        controls.button(f"unwatch {shown}", text("files.remove"), remove)

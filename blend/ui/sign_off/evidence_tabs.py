@@ -7,10 +7,10 @@ from typing import Any
 import streamlit as st
 
 from blend import api
-from blend.study import signing
 from blend.study.answers import TARGETS, Repeatability, Verification
 from blend.study.choices import Rule
-from blend.study.signing import Signed
+from blend.study.sign_off import rule_verdict
+from blend.study.sign_off.rule_verdict import Signed
 from blend.study.value import Study
 from blend.text import text
 from blend.ui.components import controls, deliveries, gallery
@@ -65,7 +65,7 @@ def on_the_line(signed: Signed, result: Verification) -> None:
         "cost",
         text("plant.cost_chart"),
     )
-    controls.button("cheapest", text("plant.cheapest"), controls.does(signing.at_lowest_cost))
+    controls.button("cheapest", text("plant.cheapest"), controls.does(rule_verdict.at_lowest_cost))
 
 
 def breakdown(result: Verification) -> None:
@@ -103,7 +103,7 @@ def repeatability(signed: Signed, result: Repeatability) -> None:
         table(tables.headed(result.table()), height=300)
         deliveries.download_table(text("control.download"), "flipping.csv", result.table)
     gallery.whole(
-        "flipping", result, signing.flipping(result), {"flipping": text("repeats.runs")}, 1
+        "flipping", result, rule_verdict.flipping(result), {"flipping": text("repeats.runs")}, 1
     )
 
 
@@ -120,7 +120,7 @@ def exports(study: Study, rule: Rule) -> None:
         )
         with st.spinner(text("progress.writing")):
             content = study.cached(
-                "export", (signing.identity(rule), name), lambda: api.export(rule, name)
+                "export", (rule.content_hash, name), lambda: api.export(rule, name)
             )
         deliveries.download(
             text("control.download"), f"rule{TARGETS[name].suffix}", lambda: content, "export"

@@ -3,12 +3,11 @@
 import streamlit as st
 
 from blend.data.dataset import Dataset
-from blend.study import later_lots, signing
-from blend.study.batch import Batch
 from blend.study.choices import Rule, Source
-from blend.study.signing import Signed
+from blend.study.sign_off import later_lots, rule_verdict
+from blend.study.sign_off.rule_verdict import Signed
 from blend.study.value import Study
-from blend.text import text
+from blend.text import retold, text
 from blend.ui.components import (
     controls,
     deliveries,
@@ -30,7 +29,7 @@ _ONE_CLASS = ("only_ng", "only_ok")
 
 
 def verdicts(study: Study, rule: Rule, data: Dataset, name: str) -> None:
-    applied = signing.applied(study, rule, data)
+    applied = rule_verdict.applied(study, rule, data)
     counts = applied.summary()
     code = "lot.judged" if rule.review_from is None else "lot.judged_with_review"
     say(
@@ -40,7 +39,9 @@ def verdicts(study: Study, rule: Rule, data: Dataset, name: str) -> None:
     for finding in applied.findings:
         if finding.code != "unguarded" and (data.ng is None or finding.code != "shift"):
             say(finding.text, "warning")
-    gallery.whole(name, applied, signing.judged_parts(study, applied), {"held": text("lot.held")})
+    gallery.whole(
+        name, applied, rule_verdict.judged_parts(study, applied), {"held": text("lot.held")}
+    )
     deliveries.download(
         text("lot.download"), "verdicts.csv", lambda: csv_bytes(applied.table()), name
     )
@@ -51,7 +52,7 @@ def uploader(rule: Rule, code: str) -> None:
 
     def take(now: Study, sources: list[Source], followed: bool) -> Study:
         adding = followed or own.view("adding to lot", False)
-        own.become(view={**own.sitting.view, "lot": -1, "adding to lot": False})
+        own.become(view={**own.sitting.view, "lot": "", "adding to lot": False})
         return later_lots.with_lot_sources(now, rule, sources, adding=adding)
 
     uploads.uploader(code, take)
@@ -64,22 +65,20 @@ def show(signed: Signed) -> None:
         return
     if signed.account.ledger.later:
         table(tables.ledger(signed.verdict.ledger))
-    place, changed = controls.viewed("lot", -1)
-    place = place if 0 <= place < len(lots) else len(lots) - 1
-    lot, stored = lots[place], study.lots[place]
+    ids = [each.id for each in study.lots]
+    shown, changed = controls.viewed("lot", "")
+    place = ids.index(shown) if shown in ids else len(ids) - 1
+    lot, shown = lots[place], ids[place]
     slot = Slot(
-        f"lot {place}",
-        lambda now: next(iter(later_lots.lots(now, rule)[place:]), None),
-        lambda now, batch: later_lots.with_lot_at(now, place, batch),
+        f"lot {shown}",
+        lambda now: later_lots.lot_read_for(now, rule, shown),
+        lambda now, batch: later_lots.with_changed_lot(now, shown, batch),
     )
-
-    def removed(now: Study) -> Study:
-        return later_lots.with_lot_at(now, place, None) if stored in now.lots else now
-
+    remove = controls.does(lambda now: later_lots.without_lot(now, shown))
     with row():
-        titles = {number: _title(each) for number, each in enumerate(lots)}
-        controls.select("lot.which", titles, place, changed, 50, width=400)
-        controls.button(f"remove lot {id(stored)}", text("lot.remove"), controls.does(removed))
+        titles = {own: retold(each.name) for own, each in zip(ids, lots, strict=True)}
+        controls.select("lot.which", titles, shown, changed, 50, width=400)
+        controls.button(f"remove lot {shown}", text("lot.remove"), remove)
         grave = header.fold_findings(lot, "lot") if lot.problem is None else []
         controls.toggle("lot.adding", *controls.viewed("adding to lot", False))
     question_box.show(lot, slot)
@@ -95,19 +94,11 @@ def show(signed: Signed) -> None:
 
 def _standing(signed: Signed, place: int, parts: Dataset) -> None:
     """Why a labelled lot adds nothing to the verdict, if it does not."""
-    line, rule = signed.account.places[place], signed.rule
-    if (
-        line is None
-        and parts.ng is not None
-        and rule.frozen not in signed.study.lots[place].ledgers
-    ):
+    line, rule, file = signed.account.places[place], signed.rule, signed.study.lots[place]
+    if line is None and parts.ng is not None and rule.formula_hash not in file.ledgers:
         with row("center"):
             say(text("lot.of_another"), "note")
-            count = controls.does(lambda now: later_lots.counting(now, rule, place))
-            controls.button(f"count lot {place}", text("lot.count"), count)
+            count = controls.does(lambda now: later_lots.add_lot_to_ledger(now, rule, file.id))
+            controls.button(f"count lot {file.id}", text("lot.count"), count)
     elif line is not None and (known := signed.verdict.ledger[line].known):
         say(text("lot.known", n=known, total=len(parts)), "warning")
-
-
-def _title(lot: Batch) -> str:
-    return lot.files[0].source.name if lot.data is None else lot.data.name

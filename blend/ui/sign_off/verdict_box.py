@@ -6,10 +6,11 @@ from functools import partial
 import streamlit as st
 
 from blend.data.roles import TIME
-from blend.study import intake, signing
+from blend.study import intake
 from blend.study.answers import Verification
 from blend.study.choices import FIELDS, NONE
-from blend.study.signing import Signed
+from blend.study.sign_off import rule_verdict
+from blend.study.sign_off.rule_verdict import Signed
 from blend.study.value import Study
 from blend.text import text
 from blend.ui.components import controls, deliveries
@@ -29,7 +30,7 @@ def banner(signed: Signed) -> None:
     if result.instead is not None:
         with row("center"):
             say(verdict_text.instead(result), "note")
-            use = controls.does(signing.at_proven_threshold)
+            use = controls.does(rule_verdict.at_proven_threshold)
             controls.button("use proven", text("sign.use_proven"), use)
     drifts = any(claim.doubt == "trend" for claim in verdict.claims)
     if drifts and signed.study.main.files and signed.study.data.times is None:

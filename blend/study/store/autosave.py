@@ -10,16 +10,16 @@ from pathlib import Path
 import platformdirs
 
 from blend.errors import InputError
-from blend.study.folder import Folder
 from blend.study.history import Sitting
+from blend.study.store.saved_studies import SavedStudies
 from blend.text import Message
 
 USUAL_GB = 5.0
 
 
 class Autosave:
-    def __init__(self, folder: Folder) -> None:
-        self.folder = folder
+    def __init__(self, saved: SavedStudies) -> None:
+        self.saved = saved
         self.problems: dict[str, Message] = {}
         """By tab: why its latest state is not saved."""
         self._waiting: dict[tuple[str, str, str], tuple[Sitting, Collection[str] | None]] = {}
@@ -29,10 +29,13 @@ class Autosave:
         atexit.register(self.finish)
 
     def put(self, visitor: str, tab: str, sitting: Sitting, known: Collection[str] | None) -> None:
-        """Of several states of one study that are waiting, only the last is written."""
-        key = visitor, tab, sitting.own.present.study.id
+        """Of several states of one line that are waiting, only the last is written."""
+        key = visitor, tab, sitting.own.present.line
         with self._changed:
-            self._waiting.pop(key, None)
+            earlier = self._waiting.pop(key, None)
+            if earlier is not None and earlier[1] is not None and known is None:
+                # An Undo lists nothing, and must not keep the edit before it from being listed.
+                self._waiting[visitor, tab, f"{key[2]} listed"] = earlier
             self._waiting[key] = sitting, known
             self._changed.notify_all()
 
@@ -52,19 +55,22 @@ class Autosave:
             key = next(iter(self._waiting))
             (visitor, tab, _), job, self._busy = key, self._waiting.pop(key), True
         try:
-            with self.folder.explained():
-                self.folder.save(visitor, tab, *job)
+            self.saved.save(visitor, tab, *job)
             self.problems.pop(tab, None)
         except InputError as error:
             self.problems[tab] = error.message
         # Whatever went wrong, the user must hear of it, and the next save must be tried.
         except Exception as error:
-            self.problems[tab] = Message("write.failed", path=self.folder.path, reason=repr(error))
+            self.problems[tab] = Message("write.failed", path=self.saved.path, reason=repr(error))
 
 
-def configured() -> Folder | None:
-    """None if saving is switched off for the whole server."""
-    if os.environ.get("BLEND_SAVE", "on").lower() in ("off", "0", "no", "false"):
+def is_on() -> bool:
+    """Unless saving is switched off for the whole server."""
+    return os.environ.get("BLEND_SAVE", "on").lower() not in ("off", "0", "no", "false")
+
+
+def configured() -> SavedStudies | None:
+    if not is_on():
         return None
     given = os.environ.get("BLEND_SAVE_GB", USUAL_GB)
     try:
@@ -74,7 +80,7 @@ def configured() -> Folder | None:
     if cap <= 0:
         raise InputError("saving.bad_cap", value=given)
     home = os.environ.get("BLEND_DATA_DIR") or platformdirs.user_data_dir("blend-inspection", False)
-    return Folder(Path(home).expanduser() / "studies", cap)
+    return SavedStudies(Path(home).expanduser() / "studies", cap)
 
 
 _lock = threading.Lock()
@@ -82,7 +88,7 @@ _lock = threading.Lock()
 
 @cache
 def _started() -> Autosave | None:
-    return Autosave(folder) if (folder := configured()) else None
+    return Autosave(saved) if (saved := configured()) else None
 
 
 def shared() -> Autosave | None:

@@ -1,8 +1,7 @@
 """A dataset as a study stores it, so that it opens as it was read, whatever Blend guesses later."""
 
 from collections.abc import Callable
-from contextlib import suppress
-from typing import Any, Protocol, cast
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,14 +11,12 @@ from blend.data.as_read import Reading
 from blend.data.dataset import Column, Dataset, Finding
 from blend.data.extras import Extras
 from blend.study.choices import Stored
-from blend.text import Message, english, on_page
+from blend.study.store.members import Members
+from blend.text import Message, Name
+from blend.text.stored import as_json, as_typed, restored_name
 
-Fetch = Callable[[str], bytes]
-
-
-class Members(Protocol):
-    def add(self, owner: object, content: Callable[[], bytes]) -> str:
-        """Store the owner's content, unless that is done, and give the member's name."""
+Put = Callable[[list[Any]], str]
+"""Stores some columns, and gives the name of their member."""
 
 
 class _Note(Stored, frozen=True):
@@ -32,7 +29,7 @@ class _Note(Stored, frozen=True):
 class StoredParts(Stored, frozen=True):
     name: str
     table: str
-    """An Arrow file: the ids, the labels if there are any, scores, features, roles and extras."""
+    """A member with the ids, the labels if there are any, scores, features, roles and extras."""
     labelled: bool
     scores: tuple[str, ...]
     features: tuple[str, ...]
@@ -42,7 +39,7 @@ class StoredParts(Stored, frozen=True):
     id_name: str
     notes: tuple[_Note, ...]
     left_out: str | None
-    """An Arrow file with the columns that `left_out_columns` names."""
+    """A member with the columns that `left_out_columns` names."""
     left_out_columns: tuple[str, ...]
     silent: tuple[int, ...] | None
     whole: "StoredParts | None"
@@ -52,7 +49,7 @@ class StoredParts(Stored, frozen=True):
     passed_over: int
 
 
-def stored(data: Dataset, members: Members) -> StoredParts:
+def stored(data: Dataset, put: Put) -> StoredParts:
     labels = [] if data.ng is None else [data.ng]
     columns = [
         data.ids,
@@ -63,10 +60,10 @@ def stored(data: Dataset, members: Members) -> StoredParts:
     ]
     left_out = None
     if (listed := data.left_out) is not None:
-        left_out = members.add(listed, lambda: _arrow([listed[name] for name in listed]))
+        left_out = put([listed[name] for name in listed])
     return StoredParts(
         name=data.name,
-        table=members.add(data, lambda: _arrow([*columns, *data.extras.arrays().values()])),
+        table=put([*columns, *data.extras.arrays().values()]),
         labelled=data.ng is not None,
         scores=tuple(data.scores),
         features=tuple(data.features),
@@ -75,12 +72,12 @@ def stored(data: Dataset, members: Members) -> StoredParts:
         lower_is_ng=tuple(sorted(data.lower_is_ng)),
         id_name=data.id_name,
         notes=tuple(
-            _Note(n.code, n.column, _as_typed(n.message), _plain(n.message)) for n in data.notes
+            _Note(n.code, n.column, as_typed(n.message), as_json(n.message)) for n in data.notes
         ),
         left_out=left_out,
         left_out_columns=() if listed is None else tuple(listed.columns),
         silent=None if data.silent is None else tuple(np.flatnonzero(data.silent).tolist()),
-        whole=None if data.whole is None else stored(data.whole, members),
+        whole=None if data.whole is None else stored(data.whole, put),
         whole_labels=None if data.whole_labels is None else data.whole_labels.tobytes(),
         arguments=data.arguments,
         reading=data.reading,
@@ -88,9 +85,9 @@ def stored(data: Dataset, members: Members) -> StoredParts:
     )
 
 
-def restored(parts: StoredParts, fetch: Fetch, *, gaps: bool = False) -> Dataset:
+def restored(parts: StoredParts, members: Members, *, gaps: bool = False) -> Dataset:
     """Raises ValueError for what no dataset could hold."""
-    ids, *rest = _columns(fetch(parts.table))
+    ids, *rest = members.columns(parts.table)
     ng = rest.pop(0).to_numpy() if parts.labelled else None
     names = (*parts.scores, *parts.features, *parts.roles)
     values = [_values(column) for _, column in zip(names, rest[: len(names)], strict=True)]
@@ -101,7 +98,7 @@ def restored(parts: StoredParts, fetch: Fetch, *, gaps: bool = False) -> Dataset
     )
     numbers = {name: v for name, v in scores.items() if isinstance(v, np.ndarray)}
     levels = {name: v for name, v in roles.items() if isinstance(v, pd.Categorical)}
-    whole = restored(parts.whole, fetch, gaps=True) if parts.whole else None
+    whole = restored(parts.whole, members, gaps=True) if parts.whole else None
     labels = None if parts.whole_labels is None else np.frombuffer(parts.whole_labels, np.int8)
     sound = (
         (ng is None or ng.dtype == np.bool_)
@@ -116,7 +113,7 @@ def restored(parts: StoredParts, fetch: Fetch, *, gaps: bool = False) -> Dataset
         raise ValueError(parts.table)
     left_out = None
     if parts.left_out is not None:
-        part, *others = _columns(fetch(parts.left_out))
+        part, *others = members.columns(parts.left_out)
         listed = [_ids(part), *map(_listed, others)]
         left_out = pd.DataFrame(dict(zip(parts.left_out_columns, listed, strict=True)))
     return Dataset(
@@ -140,25 +137,11 @@ def restored(parts: StoredParts, fetch: Fetch, *, gaps: bool = False) -> Dataset
     )
 
 
-def _arrow(columns: list[Any]) -> bytes:
-    table = pa.table(
-        [c if isinstance(c, pa.ChunkedArray) else pa.array(c) for c in columns],
-        [str(n) for n in range(len(columns))],
-    )
-    sink = pa.BufferOutputStream()
-    with pa.ipc.new_file(sink, table.schema) as writer:
-        writer.write_table(table)
-    return bytes(sink.getvalue())
-
-
-def _columns(content: bytes) -> list[pa.ChunkedArray]:
-    # The columns alone are read: the metadata of a table could name Python types.
-    table = pa.ipc.open_file(content).read_all()
-    table.validate(full=True)
-    return list(table.columns)
-
-
 def _text(column: pa.ChunkedArray | pa.Array) -> pd.Index:
+    """Other types, such as one long word that every row points to, could grow without limit."""
+    plain = pa.types.is_string, pa.types.is_large_string, pa.types.is_primitive
+    if len(column) and not any(is_kind(column.type) for is_kind in plain):
+        raise ValueError(column.type)
     found: pd.Index = pd.Index(
         pd.array(column.cast(pa.large_string()), pd.StringDtype("pyarrow", np.nan))
     )
@@ -185,29 +168,6 @@ def _listed(column: pa.ChunkedArray) -> Any:
     return _values(column) if coded else pd.arrays.ArrowExtensionArray(column)
 
 
-def _as_typed(message: Message) -> str:
-    token = on_page.set(False)
-    try:
-        return english(message.code, **message.figures)
-    finally:
-        on_page.reset(token)
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, Message):
-        return {"code": value.code, "figures": {k: _plain(v) for k, v in value.figures.items()}}
-    return list(map(_plain, value)) if isinstance(value, tuple) else value
-
-
-def _revived(value: Any) -> Any:
-    if isinstance(value, dict):
-        return Message(value["code"], **{k: _revived(v) for k, v in value["figures"].items()})
-    return list(map(_revived, value)) if isinstance(value, list) else value
-
-
 def _message(note: _Note) -> Message:
-    """The catalogue is free to change. Where it no longer gives the stored words, they stay."""
-    with suppress(LookupError, TypeError, ValueError, AttributeError):
-        if _as_typed(message := _revived(note.message)) == note.text:
-            return cast(Message, message)
-    return Message("figure.verbatim", text=note.text)
+    words = restored_name(note.text, note.message)
+    return words.message if isinstance(words, Name) else Message("figure.verbatim", text=words)

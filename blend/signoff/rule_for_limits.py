@@ -26,10 +26,10 @@ from blend.rules.formulas import ByVariant, Formula, ranking
 from blend.rules.record import SHARES, Spec, Tries
 from blend.rules.rule import Rule
 from blend.signoff.by_type import check_types, highest_holding
-from blend.signoff.entries import Entry, distinct_parts, twentieths
+from blend.signoff.entries import Entry, distinct_parts, holdout_bucket
 from blend.signoff.ledger import Ledger
-from blend.signoff.making import MadeRule, fit_for, make_rule, only_method
-from blend.signoff.placing import goal_name, limits_of, narrowest_band, placed
+from blend.signoff.proven_threshold import goal_name, limits_of, narrowest_band, placed
+from blend.signoff.rule_for_goal import MadeRule, fit_for, make_rule, only_method
 from blend.signoff.verify import verdict_on, with_uncorrected
 from blend.text import Message
 from blend.workers import Progress, quiet
@@ -143,7 +143,7 @@ def fit_to_spec(
     if one_model := is_one_model(data, method, settings):
         ledger, found = fitted(parts, SHARES if _worth_counting(parts, spec, tries) else 0)
     else:
-        queue = twentieths(data, parts)
+        queue = holdout_bucket(data, parts)
         last = _to_set_aside(parts, queue, _needed(spec, tries), of_types)
         ledger, found = fitted(parts.take(np.flatnonzero(queue >= last)), last)
         # Only a formula can show that its lots differ, and that more of them must prove it.

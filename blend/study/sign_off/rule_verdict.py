@@ -1,137 +1,30 @@
 """The rule that is being signed off, with its ledger and its one verdict."""
 
-import hashlib
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import partial
 
-import msgspec
 import numpy as np
 from msgspec import structs
 
-from blend.analysis import origin
-from blend.analysis.recognising import met
 from blend.data.dataset import Dataset
-from blend.errors import InputError
-from blend.reading.row_sets import judged_by
 from blend.roc.curve import Curve
 from blend.rules.falling import unguarded
 from blend.rules.formulas import direction, own_scores, ranking
-from blend.rules.record import Tries
-from blend.signoff.applying import Applied, apply, check_texts
+from blend.signoff.applying import Applied, apply
 from blend.signoff.ledger import Ledger
-from blend.signoff.placing import limits_of, narrowest_band, settled
-from blend.signoff.products import check_product
+from blend.signoff.proven_threshold import limits_of, narrowest_band, settled
 from blend.signoff.repeatability import Repeatability
 from blend.signoff.verdict import Verdict
 from blend.signoff.verify import STALE, Verification, chosen_for, on_ledger
-from blend.study import approval, later_lots
-from blend.study.batch import Batch
 from blend.study.choices import Goal, Rule, Spec
 from blend.study.draft import Dial, Judged, by_hand, turned
 from blend.study.listing import Listing
+from blend.study.records import StudyRule
+from blend.study.sign_off import later_lots, rule_choice
+from blend.study.sign_off.rule_account import Account, account
 from blend.study.value import Study
 from blend.text import Message, english
 from blend.workers import Progress, quiet
-
-
-def identity(rule: Rule) -> str:
-    return hashlib.sha256(msgspec.json.encode(rule)).hexdigest()
-
-
-def _loaded(rule: Rule, study: Study) -> Dataset | Message:
-    """The loaded parts, or why the rule is not judged on them."""
-    data = study.data
-    if study.is_example:
-        readable = {*rule.columns} <= {*data.columns}
-        if not (readable and origin.is_origin(rule.origin, data, rule.columns)):
-            return Message("sign.only_example")
-    try:
-        return later_lots.parts_for(rule, study)
-    except InputError as error:
-        return Message("sign.not_judged", reason=error.message)
-
-
-@dataclass(frozen=True, eq=False)
-class Account:
-    """All that a study holds about one formula."""
-
-    ledger: Ledger
-    loaded: Dataset | Message
-    own: Dataset | None
-    """The loaded parts, if the rule was made on them."""
-    places: tuple[int | None, ...]
-    """For each of the study's lots, its line in the ledger."""
-    stale: bool
-    """The rule's own proof does not count, since some of its parts have other labels now."""
-
-
-def _usable(rule: Rule, batch: Batch) -> Dataset | None:
-    data = batch.data
-    if data is None or data.ng is None or not {*rule.columns} <= {*data.columns}:
-        return None
-    with suppress(InputError):
-        check_texts(rule, data)
-        check_product(rule, data)
-        return data
-    return None
-
-
-def _tries(study: Study, ledger: Ledger, spec: Spec) -> Tries:
-    """With the other rules that were tried on its lots first, and the lots that were taken out."""
-    formula, tries = ledger.rule.frozen, ledger.tries
-    mine = [lot for lot in study.lots if formula in lot.ledgers]
-    marks, keys = {lot.batch.mark for lot in mine}, {line.key for line in ledger.lines}
-    rules = {other for lot in mine for other in lot.ledgers[: lot.ledgers.index(formula)]}
-    rules |= {each.formula for each in study.glimpses if each.lot in marks} - {formula}
-    removed = {each.key: each for each in tries.removed}
-    for glimpse in study.glimpses:
-        counts = glimpse.tally.counts
-        wrong = (counts.fn and spec.limits_escapes) or (counts.fp and spec.max_overkill is not None)
-        if wrong and glimpse.formula == formula and glimpse.lot not in marks:
-            removed[glimpse.tally.key] = glimpse.tally
-    gone = tuple(tally for key, tally in removed.items() if key not in keys)
-    return structs.replace(tries, rules=max(tries.rules, len(rules)), removed=gone)
-
-
-def account(study: Study, rule: Rule, spec: Spec) -> Account:
-    """The rule's own proof, the loaded parts if they are new to it, and then its lots."""
-    name, columns = identity(rule), rule.columns
-    loaded = study.cached("loaded", name, lambda: _loaded(rule, study))
-    main = loaded if isinstance(loaded, Dataset) and loaded.ng is not None else None
-    is_own = main is not None and study.cached(
-        "is own", name, lambda: origin.is_origin(rule.origin, judged_by(main, columns), columns)
-    )
-    own = main if is_own else None
-    stale = bool(
-        main is not None
-        and not is_own
-        and rule.proof is not None
-        and study.cached("stale", name, lambda: met(rule.origin, main, columns)[1].any())
-    )
-    rule, batches = rule.unproved() if stale else rule, later_lots.lots(study, rule)
-    added: list[tuple[int | None, Batch, Dataset]] = [
-        (place, batch, data)
-        for place, (lot, batch) in enumerate(zip(study.lots, batches, strict=True))
-        if rule.frozen in lot.ledgers and (data := _usable(rule, batch)) is not None
-    ]
-    if main is not None and not is_own and not any(map(study.main.holds_the_same, batches)):
-        check_texts(rule, main)
-        check_product(rule, main)
-        added.insert(0, (None, study.main, main))
-
-    recorded = {line.key for line in rule.proof.ledger} if rule.proof else set()
-    keys = (origin.key(judged_by(data, columns), columns) for *_, data in added if recorded)
-    at_hand = frozenset(recorded.intersection(keys))
-    ledger = study.cached("begun", (name, at_hand), lambda: Ledger.begun(rule, own, at_hand))
-    places = {}
-    for place, batch, data in added:
-        places[place] = len(ledger.lines)
-        ledger = batch.cached("ledger", ledger, partial(ledger.adding, data))
-    if (tries := _tries(study, ledger, spec)) != ledger.tries:
-        ledger = study.cached("tried", (ledger, tries), partial(replace, ledger, tries=tries))
-    return Account(ledger, loaded, own, tuple(map(places.get, range(len(batches)))), stale)
 
 
 @dataclass(frozen=True, eq=False)
@@ -139,6 +32,7 @@ class Signed:
     """The rule with its verdict. Without labelled parts, that is the one in its own record."""
 
     study: Study
+    record: StudyRule
     account: Account
     rule: Rule
     verdict: Verdict
@@ -150,11 +44,7 @@ class Signed:
 
     @property
     def moved(self) -> bool:
-        return self._movable in self.study.edits.moves
-
-    @property
-    def _movable(self) -> str:
-        return approval.movable(self.study, self.account.ledger.rule)
+        return rule_choice.move(self.study, self.record) is not None
 
     @property
     def set_by_lots(self) -> bool:
@@ -189,7 +79,7 @@ class Signed:
 
     def dial(self, data: Dataset) -> Dial:
         rule = self.rule
-        banded = rule.review_from is not None or approval.reviewing(self.study)
+        banded = rule.review_from is not None or rule_choice.has_review_band(self.study)
         thresholds = (rule.passes_below, rule.threshold) if banded else (rule.threshold,)
         curve = _curve(self.study, rule, data)
         return Dial(
@@ -204,13 +94,13 @@ class Signed:
     def with_thresholds(self, study: Study, own: Sequence[float]) -> Study:
         """In the score's own units. The same parts give their verdict on these."""
         low, *_, high = sorted(2 * [value * direction(self.rule.formula) + 0.0 for value in own])
-        return study.editing(moves={**study.edits.moves, self._movable: (low, high)})
+        return rule_choice.with_move(study, self.record.id, (low, high))
 
     def moved_to(self, study: Study, other: Rule) -> Study:
-        return study.editing(moves={**study.edits.moves, self._movable: other.thresholds})
+        return rule_choice.with_move(study, self.record.id, other.thresholds)
 
     def without_move(self, study: Study) -> Study:
-        return approval.unmoved(study, self.account.ledger.rule)
+        return rule_choice.with_move(study, self.record.id, None)
 
 
 def _curve(study: Study, rule: Rule, data: Dataset) -> Curve:
@@ -232,14 +122,14 @@ def as_it_stands(ledger: Ledger, spec: Spec) -> Rule:
     return ledger.proved(rule, spec, chosen_for(ledger))
 
 
-def _with_thresholds(study: Study, held: Account, spec: Spec) -> Rule:
+def _with_thresholds(study: Study, record: StudyRule, held: Account, spec: Spec) -> Rule:
     """By hand; else where the limits put them, if they are still free; else as they were made."""
-    ledger, rule, review = held.ledger, held.ledger.rule, approval.reviewing(study)
-    if (move := study.edits.moves.get(approval.movable(study, rule))) is not None:
+    ledger, rule, review = held.ledger, held.ledger.rule, rule_choice.has_review_band(study)
+    if (move := rule_choice.move(study, record)) is not None:
         moved = structs.replace(rule.at(*move), goal=by_hand(), provisional=False)
         return ledger.proved(moved, spec, "picked")
-    done = study.proven if study.choices.rule == "prove" else None
-    asked_anew = (done.spec, done.review) != (spec, review) if done else review
+    done = record.fitting if rule_choice.is_fitting(study) else None
+    asked_anew = (done.limits, done.review) != (spec, review) if done else review
     free = asked_anew or (rule.provisional and bool(ledger.later))
     if free and spec.limits and (found := settled(ledger, spec, review=review)) is not None:
         return found
@@ -247,29 +137,34 @@ def _with_thresholds(study: Study, held: Account, spec: Spec) -> Rule:
         band = narrowest_band(_curve(study, rule, held.own), limits_of(spec))
         banded = structs.replace(rule.at(*band), goal=english("goal_name.band"))
         return ledger.proved(banded, spec, "picked")
-    kept = approval.kept(study)
-    if not ledger.lines and (done or (kept and kept.kind == "brought")):
+    if not ledger.lines and (done or record.source == "brought"):
         return ledger.proved(rule, spec, chosen_for(ledger)) if rule.spec != spec else rule
     return as_it_stands(ledger, spec)
 
 
 def signed(study: Study, progress: Progress = quiet) -> Signed | None:
     """None until a rule file has been opened."""
-    study, spec = approval.proved(study, progress), approval.spec(study)
-    chosen = approval.kept(study) or (study.proven if study.choices.rule == "prove" else None)
-    if chosen is None:
+    study, spec = rule_choice.proved(study, progress), rule_choice.spec(study)
+    if (chosen := rule_choice.chosen(study)) is None:
         return None
     held = account(study, chosen.rule, spec)
 
     def judged() -> tuple[Rule, Verdict, Verification | None]:
-        rule = _with_thresholds(study, held, spec)
+        rule = _with_thresholds(study, chosen, held, spec)
         if rule.reading is not None:
             rule = structs.replace(rule, reading=later_lots.reading_for(rule, study))
         return rule, *on_ledger(held.ledger, rule, spec, held.own)
 
-    move = study.edits.moves.get(approval.movable(study, chosen.rule))
-    key = held.ledger, spec, approval.reviewing(study), study.choices.rule, move
-    return Signed(study, held, *study.cached("signed", key, judged))
+    move = rule_choice.move(study, chosen)
+    key = (
+        held.ledger,
+        spec,
+        rule_choice.has_review_band(study),
+        study.choices.rule,
+        move,
+        chosen.source,
+    )
+    return Signed(study, chosen, held, *study.cached("signed", key, judged))
 
 
 def at_lowest_cost(study: Study) -> Study:

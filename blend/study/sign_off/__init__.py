@@ -1,0 +1,1 @@
+"""Signing a rule off in a study: which rule, its lots, and its verdict."""

@@ -1,0 +1,114 @@
+"""A tab that follows a study file: it takes in the work of others, and writes its own."""
+
+import threading
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+
+from blend.errors import InputError
+from blend.study.history import Sitting, Step
+from blend.study.merging import merged
+from blend.study.store import study_file
+from blend.study.store.description import member_name
+from blend.study.store.members import Refusal, refusing
+from blend.study.value import Study
+from blend.text import Message
+from blend.writing import check_writable
+
+
+class FollowedFile:
+    """All tabs share one, and with it what has been read and worked out."""
+
+    def __init__(self, path: str) -> None:
+        self.path = Path(path)
+        self._lock = threading.RLock()
+        self._last: list[Study] = []
+        self._converted: tuple[int, bytes, str | None] | None = None
+
+    def _source(self) -> tuple[Path | bytes, str | None]:
+        """The database and its head. Format 1 is converted, so that its records have names."""
+        if not self.path.is_file():
+            raise Refusal("study.unreadable", path=self.path.name, reason=Message("file.not_found"))
+        if (head := study_file.head_of(self.path)) is not None:
+            return self.path, head
+        changed = self.path.stat().st_mtime_ns
+        if self._converted is None or self._converted[0] != changed:
+            content = study_file.to_bytes(study_file.read(self.path))
+            self._converted = changed, content, study_file.head_of(content)
+        return self._converted[1:]
+
+    def latest(self, base: Study) -> Study:
+        """What the file holds now. Records that have not changed are those of `base` itself."""
+        with self._lock, refusing(self.path.name):
+            source, head = self._source()
+            if head == member_name(base):
+                return base
+            self._last = [study_file.study_in(source, [*self._last, base])]
+            return self._last[0]
+
+    def write(self, base: Study, mine: Study) -> bool:
+        """False if the file is no longer `base`. It raises, and never waits, while it is in use."""
+        with self._lock, study_file.editing(self.path, seconds=0) as file:
+            if self.latest(base) != base:
+                return False
+            file.load([base])
+            file.keep(mine)
+        return True
+
+
+@cache
+def followed(path: str) -> FollowedFile:
+    return FollowedFile(path)
+
+
+@dataclass(frozen=True)
+class Standing:
+    """How a tab stands to its file."""
+
+    is_saved: bool = True
+    """All of the tab's edits are in the file."""
+    unread: Message | None = None
+    """Why the tab may lack what is in the file."""
+    unwritable: Message | None = None
+
+
+def _taking_in(sitting: Sitting, path: str, theirs: Study) -> Sitting:
+    """Every step gets the work of others, so that Undo takes back only the tab's own."""
+    base = sitting.in_files[path]
+    if theirs == base:
+        return sitting
+    sitting = replace(sitting, in_files={**sitting.in_files, path: theirs})
+    if theirs.id == base.id:
+        return sitting.with_steps(
+            lambda step: (
+                replace(step, study=merged(base, step.study, theirs)) if step.file == path else step
+            )
+        )
+    was_shown = sitting.history.present.file == path
+    sitting = sitting.with_steps(lambda s: replace(s, file="") if s.file == path else s)
+    history = sitting.history.then(Step(theirs, file=path)) if was_shown else sitting.history
+    return replace(sitting, history=history)
+
+
+def in_step(sitting: Sitting, path: str, *, may_write: bool) -> tuple[Sitting, Standing]:
+    """The tab with what is new in the file, after its own edits have gone there if they can."""
+    file = followed(path)
+    try:
+        sitting = _taking_in(sitting, path, file.latest(sitting.in_files[path]))
+    except InputError as error:
+        return sitting, Standing(is_saved=False, unread=error.message)
+    base, own = sitting.in_files[path], sitting.own
+    steps = [step for step in (*own.past, own.present) if step.file == path]
+    # Files that are still in question may turn out to start another study.
+    mine = replace(steps[-1].study, pending=base.pending) if steps else base
+    if not may_write:
+        return sitting, Standing(is_saved=mine == base)
+    try:
+        check_writable(path)
+        if mine != base and not file.write(base, mine):
+            return sitting, Standing(is_saved=False)
+    except InputError as error:
+        return sitting, Standing(is_saved=mine == base, unwritable=error.message)
+    if mine != base:
+        sitting = replace(sitting, in_files={**sitting.in_files, path: mine})
+    return sitting, Standing()

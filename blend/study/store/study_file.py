@@ -1,0 +1,186 @@
+"""The study file: opening it, and changing it so that nobody's work is lost."""
+
+import io
+import os
+import sqlite3
+import tempfile
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from blend.errors import InputError, reason_for
+from blend.study.choices import Source
+from blend.study.merging import merged
+from blend.study.store import format1, lock, members
+from blend.study.store.database import MEMBER_TABLES, Database, journal_of
+from blend.study.store.description import Reader, Writer
+from blend.study.store.members import Members, refusing
+from blend.study.value import Study
+from blend.writing import check_writable, is_stream, remove_drafts, write_atomically, write_errors
+
+SUFFIX = ".study"
+WAIT_SECONDS = 1800
+"""For another command to finish with the study. One that has been suspended never does."""
+_TABLES = (*MEMBER_TABLES, "CREATE TABLE head (name TEXT NOT NULL)")
+_HEAD = "SELECT name FROM head"
+_MOST_IN_MEMORY = 1_500_000_000
+"""SQLite gives a database of up to 2 GB as bytes."""
+
+
+def is_study(name: object) -> bool:
+    path = name.path if isinstance(name, Source) else name
+    return isinstance(path, str | os.PathLike) and Path(path).suffix.lower() == SUFFIX
+
+
+def head_of(source: Path | bytes) -> str | None:
+    """A name for the study's present state, which is quick to get. None if it is no database."""
+    try:
+        with closing(Database(source)) as database, database.transaction():
+            database.check(_TABLES)
+            return str(database.value(_HEAD))
+    except sqlite3.DatabaseError as error:
+        if error.sqlite_errorcode != sqlite3.SQLITE_NOTADB:
+            raise
+        return None
+
+
+def study_in(source: Path | bytes, known: Iterable[Study]) -> Study:
+    """The study in a file of any format. Call it under `refusing`."""
+    if source == b"" or head_of(source) is None:
+        with io.BytesIO(source) if isinstance(source, bytes) else source.open("rb") as file:
+            return format1.read(file)
+    with closing(Database(source)) as database, database.transaction():
+        database.check(_TABLES)
+        if database.unpacked_size() > members.MAX_BYTES:
+            raise OverflowError(members.MAX_BYTES)
+        return Reader(Members(database.get), known).study(str(database.value(_HEAD)))
+
+
+def read(where: str | os.PathLike[str] | Source, known: Iterable[Study] = ()) -> Study:
+    """The study in a file or an upload. What it shares with those in `known` is not read again."""
+    source = where if isinstance(where, Source) else Source(os.fspath(where))
+    if source.content is not None:
+        with refusing(source.name):
+            return study_in(source.content, known)
+    path = Path(source.path)
+    try:
+        # SQLite gives one reason for every file that it cannot open.
+        held = None if path.is_file() and os.access(path, os.R_OK) else path.read_bytes()
+    except OSError as error:
+        raise InputError("study.unreadable", path=source.path, reason=reason_for(error)) from error
+    with refusing(source.name):
+        study = study_in(path if held is None else held, known)
+    return replace(study, last_seen={os.path.realpath(path): study})
+
+
+def _fill(database: Database, study: Study) -> None:
+    with database.transaction(writing=True):
+        database.create(_TABLES)
+        database.execute("INSERT INTO head VALUES (?)", (Writer(database).study(study),))
+
+
+def to_bytes(study: Study) -> bytes:
+    with closing(Database()) as database:
+        _fill(database, study)
+        return database.to_bytes()
+
+
+def _write_whole(study: Study, path: str | Path) -> None:
+    if sum(study.sizes().values()) <= _MOST_IN_MEMORY:
+        write_atomically(path, to_bytes(study))
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        with closing(Database(draft := Path(folder) / "draft", create=True)) as database:
+            _fill(database, study)
+        with draft.open("rb") as file:
+            write_atomically(path, file)
+
+
+class Editing:
+    """A study file that no other program changes meanwhile."""
+
+    def __init__(self, path: str | Path) -> None:
+        self.path, self._target = path, Path(os.path.realpath(path))
+        self._head: str | None = None
+        self.study: Study | None = None
+        """What the file holds, once it has been loaded."""
+
+    def load(self, known: Iterable[Study] = ()) -> Study | None:
+        """None if there is no such file yet."""
+        if self._target.exists():
+            self.study = read(self.path, known)
+            with refusing(self._target.name):
+                self._head = head_of(self._target)
+        return self.study
+
+    def keep(self, study: Study) -> None:
+        """Makes this the file's study. After a kill or a full disk, the file is as it was."""
+        if study == self.study:
+            return
+        try:
+            # A journal goes by one of a file's names, so under another the file would be damaged.
+            if self._head is not None and self._target.stat().st_nlink == 1:
+                self._change(study)
+            else:
+                journal_of(self._target).unlink(missing_ok=True)
+                _write_whole(study, self.path)
+        except (sqlite3.Error, OSError) as error:
+            raise InputError("write.failed", path=self.path, reason=reason_of(error)) from error
+        self.study = study
+
+    def _change(self, study: Study) -> None:
+        with closing(Database(self._target)) as database, database.transaction(writing=True):
+            # A drive may not share locks between computers, and a file may be copied over.
+            if database.value(_HEAD) != self._head:
+                raise InputError("study.changed_meanwhile", path=self.path)
+            if (head := Writer(database).study(study)) != self._head:
+                database.execute("UPDATE head SET name = ?", (head,))
+                database.sweep(_HEAD)
+        self._head = head
+
+
+def reason_of(error: sqlite3.Error | OSError) -> object:
+    return reason_for(error) if isinstance(error, OSError) else str(error)
+
+
+@contextmanager
+def editing(
+    path: str | Path,
+    seconds: float | None = None,
+    waiting: Callable[[float], None] = lambda _: None,
+) -> Iterator[Editing]:
+    """Waits its turn for up to `seconds`. Others can read the file meanwhile."""
+    check_writable(path)
+    target, seconds = Path(os.path.realpath(path)), WAIT_SECONDS if seconds is None else seconds
+    with ExitStack() as held:
+        with write_errors(path):
+            try:
+                held.enter_context(lock.holding(target, seconds, waiting))
+            except TimeoutError:
+                raise InputError("study.busy", path=path) from None
+            remove_drafts(target)
+        yield Editing(path)
+
+
+def with_own_changes(study: Study, in_file: Study | None, path: str | Path) -> Study | None:
+    """The file's study with what has been done to this one since it came from there, if it did."""
+    base = study.last_seen.get(os.path.realpath(path))
+    if base is None or in_file is None or in_file.id != study.id:
+        return None
+    return merged(base, study, in_file)
+
+
+def save(study: Study, path: str | Path) -> None:
+    """Any other file than the one that the study came from is replaced, as was asked."""
+    if is_stream(path):
+        write_atomically(path, to_bytes(study))
+        return
+    with editing(path) as file:
+        try:
+            file.load([*study.last_seen.values(), study])
+        except InputError as error:
+            if error.message.code != "study.damaged":
+                raise
+        file.keep(with_own_changes(study, file.study, path) or study)
+    study.last_seen[os.path.realpath(path)] = study
