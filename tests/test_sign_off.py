@@ -1,4 +1,6 @@
+import re
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -252,3 +254,11 @@ def test_lots_that_differ_do_not_break_the_guarantee(lots, spread, least_met):
 def test_a_misspelt_limit_is_refused(proven):
     with pytest.raises(TypeError, match="max_escapes"):
         blend.verify(proven, BIG, max_escapes=0.1)
+
+
+def test_only_the_judge_makes_a_verdict_or_asks_a_ledger_for_a_proof():
+    making = re.compile(r"\bVerdict(\.of|\.by)?\((?!\) as)|(?<!rule_choice)\.proved\(")
+    root = Path(blend.__file__).parents[1]
+    modules = [*root.glob("blend/**/*.py"), *root.glob("pages/**/*.py")]
+    makers = [path for path in modules if making.search(path.read_text(encoding="utf-8"))]
+    assert makers == [root / "blend" / "signoff" / "judging.py"]

@@ -35,6 +35,12 @@ Kind = Literal[
 ]
 """Up and down are toward NG and toward OK. A measurement has no such side, and has only moved."""
 _RISKS = {"centre": 0.0035, "spread": 0.0003, "rate": 0.0006}
+_TIMES_AS_MANY, _SHARE_MORE = 1.5, 0.03
+"""A lot may hold back so many times the share at sign-off, and this much more, without an alarm.
+
+Sign-off's mix of OK and NG parts is seldom the line's, so its share is only a rough guide. The
+factor allows for that where the share is large, and the addition where it is near zero.
+"""
 
 
 @dataclass(frozen=True)
@@ -171,8 +177,9 @@ class _Watch:
             return
         before = (origin.n_ng + overkill * origin.n_ok) / max(origin.n_ng + origin.n_ok, 1)
         held = [lot.rejected + lot.reviewed for lot in self.lots]
+        most = _TIMES_AS_MANY * before + _SHARE_MORE
         marked = [
-            not named and binomial.lower_bound(n, lot.parts, 0.9999) > 1.5 * before + 0.03
+            not named and binomial.lower_bound(n, lot.parts, 0.9999) > most
             for n, lot, named in zip(held, self.lots, self.found, strict=True)
         ]
         for lot in np.flatnonzero(marked).tolist():

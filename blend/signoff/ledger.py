@@ -145,7 +145,10 @@ class Ledger:
         return Signs(shown, NG, flattered), Signs(shown, OK, flattered)
 
     def tallies(self, low: float, high: float) -> list[Tally]:
-        """A record still bounds the mistakes of a class from which the threshold has moved away."""
+        """Counts for each lot.
+
+        Stored counts are dropped if the new threshold could cause more mistakes.
+        """
         then = self.rule.thresholds
         return [
             line.tally(low, high)
@@ -280,7 +283,7 @@ class Ledger:
         return TypeProof(limit, tuple(added), weighed.effect, weighed.doubt, untyped)
 
     def proved(self, rule: Rule, spec: Spec, chosen: Chosen) -> Rule:
-        """The rule, at its own thresholds, with all that this ledger shows of it."""
+        """The rule at its own thresholds, with this ledger's proof. Only `judge` asks for it."""
         at, level = rule.thresholds, self.tries.level(spec, chosen)
         overall = self.overall(spec)
         tallies, rule = overall.tallies(*at), structs.replace(rule, spec=spec, version=VERSION)

@@ -14,8 +14,8 @@ from blend.arrays import Mask
 from blend.data.dataset import Finding
 from blend.roc.p_chart import PChart
 from blend.rules.rule import Rule
+from blend.signoff.judging import carried_verdict
 from blend.signoff.verdict import Verdict
-from blend.signoff.verify import own_verdict
 
 _FEW_LOTS = 5
 
@@ -40,7 +40,7 @@ class Monitoring(Result):
 
     @property
     def withdrawn(self) -> bool:
-        carried = own_verdict(self.rule)
+        carried = carried_verdict(self.rule)
         return bool(
             carried and carried.status == "met" and self.verdict and self.verdict.status != "met"
         )

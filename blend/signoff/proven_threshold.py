@@ -5,20 +5,16 @@ from bisect import bisect_left
 from dataclasses import replace
 from typing import Literal
 
-from msgspec import structs
-
 from blend.errors import InputError
 from blend.roc.binomial import most_allowed
 from blend.roc.curve import Curve
 from blend.roc.gaps import between
 from blend.roc.goals import Goal
 from blend.rules.record import Spec, TypeLimit
-from blend.rules.rule import Rule
 from blend.rules.terms import LARGEST
 from blend.signoff.by_type import highest_holding
 from blend.signoff.ledger import Ledger
 from blend.signoff.signs import NG, OK
-from blend.signoff.verdict import Verdict
 from blend.text import english
 
 
@@ -100,11 +96,15 @@ def _for_type(ledger: Ledger, limit: TypeLimit, spec: Spec, *, review: bool) -> 
     return _within_record(own, NG, min(seen, default=math.inf))
 
 
-def placed(ledger: Ledger, spec: Spec, *, review: bool) -> Rule | None:
-    """None if the ledger has no parts of a class that sets a threshold."""
+def can_place(ledger: Ledger, spec: Spec, *, review: bool) -> bool:
+    """Whether the ledger has parts of each class that sets a threshold."""
     curve, goals = ledger.curve, limits_of(spec)[: 1 + review]
-    if not all(curve.n_ng if goal.kind == "escape" else curve.n_ok for goal in goals):
-        return None
+    return all(curve.n_ng if goal.kind == "escape" else curve.n_ok for goal in goals)
+
+
+def proven_thresholds(ledger: Ledger, spec: Spec, *, review: bool) -> tuple[float, float]:
+    """The lower and the upper threshold at which the parts prove the limits, or come nearest."""
+    curve, goals = ledger.curve, limits_of(spec)
     cuts = [_for_type(ledger, limit, spec, review=review) for limit in spec.by_type]
     if spec.max_escape is not None or not cuts:
         overall = ledger.overall(spec)
@@ -120,29 +120,4 @@ def placed(ledger: Ledger, spec: Spec, *, review: bool) -> Rule | None:
     elif ledger.later and not curve.n_ok:
         # NG parts alone cannot show that a higher threshold than the rule's own gains anything.
         low = high = min(low, ledger.rule.threshold)
-    rule = structs.replace(ledger.rule.at(low, high), goal=goal_name(spec, review=review))
-    rule = ledger.proved(rule, spec, "placed")
-    return structs.replace(rule, provisional=not is_met(rule))
-
-
-def is_met(rule: Rule) -> bool:
-    return bool(rule.proof and rule.spec and Verdict.by(rule.proof, rule.spec).status == "met")
-
-
-def settled(ledger: Ledger, spec: Spec, *, review: bool) -> Rule | None:
-    """The first lots that prove a threshold set it. Later ones test it, and do not move it."""
-    found = None
-    for end in range(1, len(ledger.lines) + 1):
-        so_far = ledger if end == len(ledger.lines) else replace(ledger, lines=ledger.lines[:end])
-        found = placed(so_far, spec, review=review) or found
-        if found and not found.provisional:
-            return found if so_far is ledger else ledger.proved(found, spec, "picked")
-    if found is None or found.review_from is not None or not spec.limits_escapes:
-        return found
-    # A few new NG parts do not undo what the parts that shaped the formula have shown.
-    assert found.proof is not None
-    verdict = Verdict.by(found.proof, spec)
-    unproven = any(claim.status != "met" for claim in (verdict.escape, *verdict.types))
-    if unproven and found.threshold > ledger.rule.threshold:
-        return ledger.proved(found.at(*ledger.rule.thresholds), spec, "picked")
-    return found
+    return low, high

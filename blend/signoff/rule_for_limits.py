@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
-from msgspec import structs
 
 from blend.analysis.choice import candidates
 from blend.analysis.comparing import AUTO, Contest
@@ -27,10 +26,10 @@ from blend.rules.record import SHARES, Spec, Tries
 from blend.rules.rule import Rule
 from blend.signoff.by_type import check_types, highest_holding
 from blend.signoff.entries import Entry, distinct_parts, holdout_bucket
+from blend.signoff.judging import Picked, Placed, judge
 from blend.signoff.ledger import Ledger
-from blend.signoff.proven_threshold import goal_name, limits_of, narrowest_band, placed
+from blend.signoff.proven_threshold import can_place, goal_name, limits_of, narrowest_band
 from blend.signoff.rule_for_goal import MadeRule, fit_for, make_rule, only_method
-from blend.signoff.verify import verdict_on, with_uncorrected
 from blend.text import Message
 from blend.workers import Progress, quiet
 
@@ -154,15 +153,12 @@ def fit_to_spec(
             if more > last:
                 ledger, found = fitted(parts.take(np.flatnonzero(queue >= more)), more)
 
-    rule = placed(ledger, spec, review=review) or ledger.proved(
-        structs.replace(ledger.rule, provisional=True), spec, "placed"
-    )
-    data = judged_by(data, rule.columns)
-    verdict = with_uncorrected(verdict_on(rule, spec, data), ledger, rule)
+    data = judged_by(data, ledger.rule.columns)
+    judgement = judge(ledger, spec, Placed(review), data)
+    rule, verdict = judgement.rule, judgement.verdict
     if not ledger.lines:
         why = Message("basis.in_view") if one_model else _why_unproven(parts)
-        verdict = replace(verdict, basis=(why, *verdict.basis[1:]))
-        return MadeRule(rule, data, verdict=verdict, notes=found.notes)
+        return MadeRule(rule, data, verdict=verdict.rather_because(why), notes=found.notes)
     return MadeRule(rule, data, verdict.price.counts, ledger.curve.auc, verdict, found.notes)
 
 
@@ -172,7 +168,7 @@ def with_own_parts(rule: Rule, data: Dataset) -> Rule:
         return rule
     tries = Tries(choices(data, rule.method, Settings()))
     ledger = Ledger(rule, (Entry.own(rule.formula, data),), (), tries, SHARES)
-    return ledger.proved(rule, Spec(), "picked")
+    return judge(ledger, Spec(), Picked(rule)).rule
 
 
 def for_goal(data: Dataset, model: str, goal: Goal) -> Rule:
@@ -182,6 +178,6 @@ def for_goal(data: Dataset, model: str, goal: Goal) -> Rule:
     spec = Spec(escape, overkill, goal.confidence)
     rule = Rule(method="single", goal=goal.name, threshold=0.0, formula=alone(data, model))
     ledger = Ledger(rule, (Entry.own(rule.formula, data),), set_aside=SHARES)
-    if (found := placed(ledger, spec, review=False)) is None:
+    if not can_place(ledger, spec, review=False):
         raise InputError("goal.one_class", name=goal.name, n_ok=data.n_ok, n_ng=data.n_ng)
-    return found
+    return judge(ledger, spec, Placed()).rule

@@ -124,7 +124,12 @@ class Verdict:
         return replace(self, price=self.price.filled(own))
 
     def because(self, *reasons: Message) -> "Verdict":
+        """With these at the start of its basis."""
         return replace(self, basis=(*reasons, *self.basis))
+
+    def rather_because(self, reason: Message, *last: Message) -> "Verdict":
+        """With this in place of the first sentence of its basis, and any others at the end."""
+        return replace(self, basis=(reason, *self.basis[1:], *last))
 
     @property
     def claims(self) -> tuple[Claim, Claim]:

@@ -4,10 +4,9 @@ from blend.analysis import evaluate
 from blend.methods.own_units import refuse_negated
 from blend.roc.curve import Curve
 from blend.roc.delong import Interval, auc_interval
-from blend.signoff.proven_threshold import is_met
+from blend.signoff.judging import carried_verdict, is_met
 from blend.signoff.rule_for_limits import for_goal
 from blend.signoff.verdict import Verdict
-from blend.signoff.verify import own_verdict
 from blend.study.choices import Goal, Rule, Settings
 from blend.study.draft import Draft, by_hand
 from blend.study.value import Study
@@ -78,4 +77,6 @@ def _proven(study: Study, name: str) -> Rule | None:
 
 def verdicts(study: Study) -> dict[str, Verdict]:
     rules = {name: _proven(study, name) for name in study.data.models}
-    return {name: found for name, rule in rules.items() if rule and (found := own_verdict(rule))}
+    return {
+        name: found for name, rule in rules.items() if rule and (found := carried_verdict(rule))
+    }

@@ -22,16 +22,16 @@ from blend.reading.row_sets import judged_by
 from blend.reading.source import File, Source
 from blend.rules.record import Spec
 from blend.rules.rule import Rule
+from blend.signoff.judging import judge, price_on
 from blend.signoff.lots_in_time import in_time, lots_in
 from blend.signoff.monitoring import Monitoring
 from blend.signoff.products import other_products
 from blend.signoff.rule_for_limits import fit_to_spec
 from blend.signoff.verdict import Verdict
-from blend.signoff.verify import price_on, verdict_on
 from blend.study import intake, machine_labels, releases
 from blend.study.batch import Batch
 from blend.study.records import DataFile, Watched
-from blend.study.sign_off import later_lots, rule_account, rule_verdict
+from blend.study.sign_off import later_lots, rule_account
 from blend.study.value import Study
 from blend.text import Message, english
 from blend.workers import Progress, each, quiet
@@ -198,7 +198,8 @@ def _limits(study: Study, rule: Rule) -> Spec | None:
     return rule.spec or (record and record.limits) or study.choices.spec
 
 
-def _audited(study: Study, rule: Rule) -> tuple[Verdict | None, list[Finding]]:
+def _audit_verdict(study: Study, rule: Rule) -> tuple[Verdict | None, list[Finding]]:
+    """The verdict with the audited parts, and a finding if thinned audits hold escapes."""
     spec = _limits(study, rule)
     if not (spec and spec.limits and study.has_lots_for(rule)):
         return None, []
@@ -206,7 +207,7 @@ def _audited(study: Study, rule: Rule) -> tuple[Verdict | None, list[Finding]]:
     thinned = [entry.given for entry in held.ledger.later if entry.thinned and entry.given]
     escapes = sum(price_on(rule, judged_by(data, rule.columns)).counts.fn for data in thinned)
     found = [Finding("audit", Message("monitor.audit_escapes", n=escapes))] if escapes else []
-    return verdict_on(rule_verdict.as_it_stands(held.ledger, spec), spec, held.own), found
+    return judge(held.ledger, spec, "saved", held.own).as_labelled, found
 
 
 def monitoring(study: Study, rule: Rule, added: Added | None = None) -> Monitoring:
@@ -220,7 +221,7 @@ def monitoring(study: Study, rule: Rule, added: Added | None = None) -> Monitori
         if added
         else frozenset([lots[-1].name])
     )
-    verdict, findings = _audited(study, rule)
+    verdict, findings = _audit_verdict(study, rule)
     findings += added.findings if added else ()
     if rule.origin is None or (rule.features and not rule.origin.profiles):
         findings.append(Finding("unwatched", Message("monitor.unwatched")))

@@ -10,8 +10,8 @@ from blend.reading.source import Source
 from blend.rules.formulas import own_scores
 from blend.rules.rule import Rule
 from blend.signoff.change import Change
+from blend.signoff.judging import carried_verdict
 from blend.signoff.verdict import Verdict
-from blend.signoff.verify import own_verdict
 from blend.study.batch import Layout
 from blend.study.choices import Candidate
 from blend.study.listing import Listing
@@ -36,7 +36,7 @@ def history(study: Study) -> list[tuple[Release, Rule]]:
 
 def unproven(study: Study, rule: Rule) -> Verdict | None:
     """The rule's own verdict, if that is not Met and no lot has been added to it."""
-    found = own_verdict(rule)
+    found = carried_verdict(rule)
     return found if found and found.status != "met" and not study.has_lots_for(rule) else None
 
 

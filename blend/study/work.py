@@ -23,7 +23,7 @@ from blend.signoff.products import check_product
 from blend.signoff.proven_threshold import limits_of
 from blend.signoff.repeatability import Repeatability
 from blend.signoff.verdict import Price
-from blend.signoff.verify import FIELDS, Verification, on_ledger
+from blend.signoff.verify import FIELDS, Verification, verification_of
 from blend.study import combination, comparison, one_model, second_stage
 from blend.study.asking import Goals, Limits, goal_of, spec_of
 from blend.study.batch import Batch
@@ -217,10 +217,7 @@ def verify(
         study = with_lot(rule, name, lot, limits)
     if study is not None and (lot.recorded or study.has_lots_for(rule)):
         held = rule_account.account(study, rule, spec)
-        _, found = on_ledger(
-            held.ledger, rule_verdict.as_it_stands(held.ledger, spec), spec, held.own
-        )
-        if found is not None:
+        if (found := verification_of(held.judged(spec, "saved"))) is not None:
             return study, found
         return study, verifying.verify(rule, lot.batch.parts, spec, own=True)
     return study, verifying.verify(rule, lot.batch.parts, spec, own=own)

@@ -5,8 +5,9 @@ from typing import Literal
 
 from blend.rules.record import Spec
 from blend.signoff.claim import Claim, Observation
+from blend.signoff.judging import carried_verdict
 from blend.signoff.verdict import Verdict
-from blend.signoff.verify import Verification, own_verdict
+from blend.signoff.verify import Verification
 from blend.text import text
 from blend.views import formula_text
 from blend.views.sentences import joined, outcome
@@ -152,6 +153,6 @@ def lines(found: Verdict) -> list[str]:
 
 def instead(result: Verification) -> str:
     """The threshold that the parts do prove, with its price."""
-    if (other := result.instead) is None or (found := own_verdict(other)) is None:
+    if (other := result.instead) is None or (found := carried_verdict(other)) is None:
         return ""
     return text("next.instead", rule=formula_text.decision(other), price=price(found))

@@ -13,6 +13,7 @@ from blend.errors import InputError
 from blend.reading.row_sets import judged_by
 from blend.rules.record import Tries
 from blend.signoff.applying import check_texts
+from blend.signoff.judging import Judgement, Threshold, judge
 from blend.signoff.ledger import Ledger
 from blend.signoff.products import check_product
 from blend.study.batch import Batch
@@ -47,6 +48,11 @@ class Account:
     """For each of the study's lots, its line in the ledger."""
     stale: bool
     """The rule's own proof does not count, since some of its parts have other labels now."""
+
+    def judged(self, limits: Spec, threshold: Threshold) -> Judgement:
+        """The judgement of the ledger, with the rule's own parts if they are loaded."""
+        own = None if self.own is None else judged_by(self.own, self.ledger.rule.columns)
+        return judge(self.ledger, limits, threshold, own)
 
 
 def _usable(rule: Rule, batch: Batch) -> Dataset | None:

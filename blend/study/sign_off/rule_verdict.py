@@ -11,11 +11,11 @@ from blend.roc.curve import Curve
 from blend.rules.falling import unguarded
 from blend.rules.formulas import direction, own_scores, ranking
 from blend.signoff.applying import Applied, apply
-from blend.signoff.ledger import Ledger
-from blend.signoff.proven_threshold import limits_of, narrowest_band, settled
+from blend.signoff.judging import Picked, Settled, Threshold
+from blend.signoff.proven_threshold import can_place, limits_of, narrowest_band
 from blend.signoff.repeatability import Repeatability
 from blend.signoff.verdict import Verdict
-from blend.signoff.verify import STALE, Verification, chosen_for, on_ledger
+from blend.signoff.verify import STALE, Verification, verification_of
 from blend.study.choices import Goal, Rule, Spec
 from blend.study.draft import Dial, Judged, by_hand, turned
 from blend.study.listing import Listing
@@ -112,34 +112,21 @@ def _curve(study: Study, rule: Rule, data: Dataset) -> Curve:
     )
 
 
-def as_it_stands(ledger: Ledger, spec: Spec) -> Rule:
-    """The ledger's rule at its own thresholds. If nothing is new, its stored proof stands."""
-    rule, proof = ledger.rule, ledger.rule.sound_proof
-    unchanged = proof is not None and not ledger.later and proof.tries == ledger.tries
-    unchanged = unchanged and not ledger.relabelled
-    if (unchanged and rule.spec == spec) or not ledger.lines:
-        return rule
-    return ledger.proved(rule, spec, chosen_for(ledger))
-
-
-def _with_thresholds(study: Study, record: StudyRule, held: Account, spec: Spec) -> Rule:
-    """By hand; else where the limits put them, if they are still free; else as they were made."""
+def _threshold(study: Study, record: StudyRule, held: Account, spec: Spec) -> Threshold:
+    """Where the thresholds go: by hand; else by the limits, if they are still free; else stay."""
     ledger, rule, review = held.ledger, held.ledger.rule, rule_choice.has_review_band(study)
     if (move := rule_choice.move(study, record)) is not None:
-        moved = structs.replace(rule.at(*move), goal=by_hand(), provisional=False)
-        return ledger.proved(moved, spec, "picked")
+        return Picked(structs.replace(rule.at(*move), goal=by_hand(), provisional=False))
     done = record.fitting if rule_choice.is_fitting(study) else None
     asked_anew = (done.limits, done.review) != (spec, review) if done else review
     free = asked_anew or (rule.provisional and bool(ledger.later))
-    if free and spec.limits and (found := settled(ledger, spec, review=review)) is not None:
-        return found
+    if free and spec.limits and can_place(ledger, spec, review=review):
+        return Settled(review)
     if asked_anew and review and held.own is not None:
         band = narrowest_band(_curve(study, rule, held.own), limits_of(spec))
-        banded = structs.replace(rule.at(*band), goal=english("goal_name.band"))
-        return ledger.proved(banded, spec, "picked")
-    if not ledger.lines and (done or record.source == "brought"):
-        return ledger.proved(rule, spec, chosen_for(ledger)) if rule.spec != spec else rule
-    return as_it_stands(ledger, spec)
+        return Picked(structs.replace(rule.at(*band), goal=english("goal_name.band")))
+    made_here = done or record.source == "brought"
+    return "recounted" if made_here and rule.spec != spec else "saved"
 
 
 def signed(study: Study, progress: Progress = quiet) -> Signed | None:
@@ -150,10 +137,12 @@ def signed(study: Study, progress: Progress = quiet) -> Signed | None:
     held = account(study, chosen.rule, spec)
 
     def judged() -> tuple[Rule, Verdict, Verification | None]:
-        rule = _with_thresholds(study, chosen, held, spec)
-        if rule.reading is not None:
+        judgement = held.judged(spec, _threshold(study, chosen, held, spec))
+        if (rule := judgement.rule).reading is not None:
             rule = structs.replace(rule, reading=later_lots.reading_for(rule, study))
-        return rule, *on_ledger(held.ledger, rule, spec, held.own)
+            judgement = replace(judgement, rule=rule)
+        found = verification_of(judgement)
+        return rule, judgement.verdict if found is None else found.verdict, found
 
     move = rule_choice.move(study, chosen)
     key = (
