@@ -1,7 +1,8 @@
 """Labels that the user has changed, and parts that they have excluded. No file is touched."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -10,16 +11,38 @@ from blend.arrays import Counts, Mask
 from blend.data.as_read import Correction
 from blend.data.dataset import Dataset, Finding
 from blend.errors import InputError
-from blend.text import Message, english
+from blend.text import Message, Name, english
 
 
-def rows_of(data: Dataset, correction: Correction, ng: Mask) -> Mask:
-    """Every row of that physical part, if it still has the label that was corrected."""
-    names = data.ids if data.named else data.ids.astype(str)
-    rows = np.asarray(names == correction.part) & (ng == (correction.was == "NG"))
-    if data.scores and (not data.named or rows.sum() > 1):
-        rows &= np.logical_or.reduce([each == correction.score for each in data.scores.values()])
-    return rows if data.part is None else np.isin(data.part.codes, data.part.codes[rows])
+def _rows_named(data: Dataset, names: Collection[str]) -> dict[str, list[int]]:
+    wanted = names if data.named else [int(name) for name in names if name.isdecimal()]
+    rows, found = np.flatnonzero(data.ids.isin(wanted)), dict[str, list[int]]()
+    for row, name in zip(rows.tolist(), data.ids.take(rows).tolist(), strict=True):
+        found.setdefault(str(name), []).append(row)
+    return found
+
+
+def matches(data: Dataset, corrections: Sequence[Correction], ng: Mask) -> tuple[Counts, Counts]:
+    """Pairs of a correction's place and a row, in the corrections' order.
+
+    They are all rows of its physical part, if that still has the label that was corrected.
+    """
+    named, pairs = _rows_named(data, {each.part for each in corrections}), []
+    names_suffice = data.named
+    for place, each in enumerate(corrections):
+        was_ng = each.was == "NG"
+        rows = [row for row in named.get(each.part, ()) if ng.item(row) == was_ng]
+        if data.scores and (len(rows) > 1 or not names_suffice):
+            rows = [r for r in rows if any(s[r] == each.score for s in data.scores.values())]
+        pairs += [(place, row) for row in rows]
+    places, rows_found = np.array(pairs, np.int64).reshape(-1, 2).T
+    if data.part is None:
+        return places, rows_found
+    codes = data.part.codes
+    parts = pd.DataFrame({"place": places, "part": codes[rows_found]}).drop_duplicates()
+    own = np.flatnonzero(np.isin(codes, parts["part"]))
+    whole = parts.merge(pd.DataFrame({"row": own, "part": codes[own]}))
+    return whole["place"].to_numpy(), whole["row"].to_numpy()
 
 
 def _relabelled(
@@ -27,12 +50,10 @@ def _relabelled(
 ) -> tuple[Dataset, Mask, Counts]:
     """Also the new labels, and for each row the place of the correction that excludes it, or -1."""
     now, excluded = ng.copy(), np.full(len(data), -1)
-    for place, correction in enumerate(corrections):
-        rows = rows_of(data, correction, ng)
-        if correction.to == "excluded":
-            excluded[rows] = place
-        else:
-            now[rows] = correction.to == "NG"
+    places, rows = matches(data, corrections, ng)
+    to = np.array([each.to for each in corrections])[places]
+    out = to == "excluded"
+    excluded[rows[out]], now[rows[~out]] = places[out], to[~out] == "NG"
     types = {
         role.name: pd.Categorical.from_codes(np.where(now, values.codes, -1), values.categories)
         for role, values in data.described
@@ -46,7 +67,8 @@ def corrected(data: Dataset, corrections: Sequence[Correction]) -> Dataset:
     data = data if data.uncorrected is None else data.uncorrected
     if data.ng is None:
         return data
-    if not (fitting := tuple(each for each in corrections if rows_of(data, each, data.ng).any())):
+    places = np.unique(matches(data, corrections, data.ng)[0]).tolist()
+    if not (fitting := tuple(corrections[place] for place in places)):
         return data
     parts, ng, excluded = _relabelled(data, data.ng, fitting)
     if not len(kept := np.flatnonzero(excluded < 0)):
@@ -56,9 +78,9 @@ def corrected(data: Dataset, corrections: Sequence[Correction]) -> Dataset:
         whole, labels = replace(data, ng=None, notes=()), data.ng.astype(np.int8)
     whole, all_ng, gone = _relabelled(whole, labels == 1, fitting)
     out = np.flatnonzero(excluded >= 0)
-    reasons = [
-        english("correction.excluded", reason=fitting[place].reason) for place in excluded[out]
-    ]
+    said = [fitting[place].reason for place in excluded[out]]
+    worded = {reason: english("correction.excluded", reason=reason) for reason in {*said}}
+    reasons = [worded[reason] for reason in said]
     listed = parts.listed(out, {"part": parts.ids[out], "reason": reasons}) if len(out) else None
     left_out = [each for each in (data.left_out, listed) if each is not None]
     return replace(
@@ -70,6 +92,19 @@ def corrected(data: Dataset, corrections: Sequence[Correction]) -> Dataset:
         corrections=fitting,
         uncorrected=data,
     )
+
+
+def left_out_reasons(data: Dataset) -> dict[str, Name]:
+    """The messages behind the English reasons in `data.left_out`, by their words."""
+    counts = (
+        each.figures["reason"]
+        for note in data.notes
+        if note.code == "left_out"
+        for each in cast(Sequence[Message], note.message.figures.get("reasons", ()))
+    )
+    names = [english(each.code, **each.figures) for each in counts if isinstance(each, Message)]
+    names += [english("correction.excluded", reason=each.reason) for each in data.corrections]
+    return {name: name for name in names}
 
 
 def listed(corrections: Sequence[Correction]) -> pd.DataFrame:

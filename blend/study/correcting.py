@@ -9,7 +9,7 @@ from msgspec import structs
 
 from blend.analysis.suspects import suspects
 from blend.data.as_read import Correction
-from blend.data.corrections import listed, rows_of
+from blend.data.corrections import listed, matches
 from blend.data.dataset import Dataset
 from blend.errors import InputError
 from blend.study.batch import Batch
@@ -41,19 +41,20 @@ def _holds(batch: Batch, asked: Correction) -> bool:
     """Lots reuse names, so the score must be the same too."""
     if (data := batch.data) is None or data.ng is None:
         return False
-    rows = rows_of(data, asked, data.ng)
+    _, rows = matches(data, [asked], data.ng)
     same = (each[rows] == asked.score for each in data.scores.values())
-    return bool(rows.any()) and (asked.score is None or any(each.any() for each in same))
+    return bool(len(rows)) and (asked.score is None or any(each.any() for each in same))
 
 
 def _with(batch: Batch, asked: Correction) -> Batch:
     """A part that is corrected again has one correction, from what its file says."""
     data = batch.as_read
     turned = structs.replace(asked, was="OK" if asked.was == "NG" else "NG")
-    own = rows_of(data, turned, data.labels)
-    earlier = [each for each in batch.corrections if (rows_of(data, each, data.labels) & own).any()]
+    _, own = matches(data, [turned], data.labels)
+    places, rows = matches(data, batch.corrections, data.labels)
+    earlier = {*places[np.isin(rows, own)].tolist()}
     asked = structs.replace(turned if earlier else asked, file=data.name)
-    others = [each for each in batch.corrections if each not in earlier]
+    others = [each for place, each in enumerate(batch.corrections) if place not in earlier]
     return batch.correcting(others if asked.to == asked.was else [*others, asked])
 
 

@@ -1,6 +1,6 @@
 """Two studies that grew from one, made one again: record by record, and setting by setting."""
 
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, TypeVar
 
@@ -73,19 +73,38 @@ def _batch(base: Batch, mine: Batch, theirs: Batch) -> Batch:
 
 
 def _file(base: DataFile, mine: DataFile, theirs: DataFile) -> DataFile:
-    if base is mine:
-        # Both sides added the file, so neither has removed anything from it.
-        base = replace(mine, batch=None, ledgers=(), watched=())
-    sides = base, mine, theirs
-    batch = mine.batch or theirs.batch
+    """A lot that one side removed stays if the other has corrected it, or counts it for a rule."""
+    if base in (mine, theirs):
+        return _one(base, mine, theirs)
+    sides, batches = (base, mine, theirs), (base.batch, mine.batch, theirs.batch)
+    ledgers = _by_key(str, (side.ledgers for side in sides))
+    batch = theirs.batch or mine.batch
     if base.batch and mine.batch and theirs.batch:
         batch = _batch(base.batch, mine.batch, theirs.batch)
-    ledgers = _by_key(str, (side.ledgers for side in sides))
-    if base.batch and not (ledgers or (mine.batch and theirs.batch)):
+    elif base.batch and batch and batch is not base.batch:
+        ledgers = ledgers or base.ledgers
+    elif None in batches[1:] and base.batch and not ledgers:
         batch = None
     watched = _by_key(lambda each: each.rule, (side.watched for side in sides))
-    file = theirs if batch is theirs.batch else mine
+    file = mine if batch is mine.batch and batch is not theirs.batch else theirs
+    if (batch, ledgers, watched) == (file.batch, file.ledgers, file.watched):
+        return file
     return replace(file, batch=batch, ledgers=ledgers, watched=watched)
+
+
+def _files(sides: Sequence[Study]) -> tuple[DataFile, ...]:
+    """To a side that lacks a file, it is a record with nothing in it."""
+    base, mine, theirs = ({each.id: each for each in side.files} for side in sides)
+    found = []
+    for name, file in {**theirs, **mine}.items():
+        held = [side.get(name) for side in (base, mine, theirs)]
+        if None in held:
+            empty = replace(file, batch=None, ledgers=(), watched=())
+            file = _file(*(each or empty for each in held))
+        else:
+            file = _file(base[name], mine[name], theirs[name])
+        found.append(file)
+    return tuple(each for each in found if each.batch or each.watched)
 
 
 def _with_rules_in_use(study: Study, known: Iterable[StudyRule]) -> Study:
@@ -117,12 +136,11 @@ def merged(base: Study, mine: Study, theirs: Study) -> Study:
         side if side.main is main else side.with_main_corrected(main)
         for side in (base, mine, theirs)
     ]
-    files = _by_key(lambda each: each.id, (side.files for side in sides), _file)
     study = replace(
         mine,
         pending=_one(base.pending, mine.pending, theirs.pending),
         test=_one(base.test, mine.test, theirs.test),
-        files=tuple(each for each in files if each.batch or each.watched),
+        files=_files(sides),
         removed_lots=tuple(dict.fromkeys((*theirs.removed_lots, *mine.removed_lots))),
         seeds=tuple(dict.fromkeys((*theirs.seeds, *mine.seeds))),
         choices=_choices(base.choices, mine.choices, theirs.choices),

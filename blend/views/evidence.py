@@ -13,7 +13,7 @@ from blend.roc.goals import Goal, Line
 from blend.rules.record import Spec
 from blend.signoff.breakdown import TOTAL
 from blend.signoff.verdict import Verdict
-from blend.text import retold, text
+from blend.text import text
 from blend.views import sentences
 from blend.views.curves import span, thinned
 from blend.views.style import (
@@ -31,7 +31,7 @@ from blend.views.style import (
     rows_axis,
     upright,
 )
-from blend.views.tables import worded
+from blend.views.tables import kind_names, worded
 
 _ROWS_DRAWN = 12
 
@@ -107,7 +107,7 @@ def breakdown(rows: pd.DataFrame, limit: float | None) -> Figure:
     return figure(
         [trace],
         axis(rate, tickformat=".3~%", rangemode="tozero"),
-        rows_axis(list(map(retold, rows["name"]))),
+        rows_axis(kind_names(rows)),
         100 + 20 * len(rows),
         shapes=[] if limit is None else [upright(limit)],
         showlegend=False,

@@ -6,7 +6,6 @@ from importlib.metadata import version
 
 import msgspec
 import numpy as np
-import pandas as pd
 
 from blend.analysis.evaluate import mistakes
 from blend.analysis.findings import findings
@@ -103,7 +102,6 @@ def report(
     formula = msgspec.json.encode(rule.formula).decode()
     versions = {"Blend": __version__, "Python": platform.python_version()}
     versions |= {name: version(name) for name in ("numpy", "scipy", "pandas", "scikit-learn")}
-    left_out = pd.DataFrame() if data.left_out is None else data.left_out
     listing = Listing.under(rule.formula, data)
     worst = listing.shelves["ng"][: result.counts.fn] if album else np.zeros(0, int)
     return paper.rendered(
@@ -146,8 +144,8 @@ def report(
         findings=[*result.findings, *(f for f in findings(data) if f.code not in answered)],
         pictures=embedded.pictures(listing, worst, album),
         corrections=tables.headed(listed(data.corrections)),
-        left_out=tables.parts(left_out.head(_LISTED)),
-        n_left_out=len(left_out),
+        left_out=tables.left_out(data, _LISTED),
+        n_left_out=0 if data.left_out is None else len(data.left_out),
         versions=versions,
         command=command or _command(result, line, fields or {}, stem),
         figure_names=list(figures),

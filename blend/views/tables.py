@@ -7,6 +7,8 @@ import pandas as pd
 from blend.analysis.comparison_rows import Row
 from blend.analysis.evaluate import Pairs
 from blend.analysis.stages import TwoStages
+from blend.data.corrections import left_out_reasons
+from blend.data.dataset import Dataset
 from blend.data.roles import ROLES
 from blend.data.unique_names import distinct
 from blend.roc.confusion import Confusion
@@ -17,7 +19,7 @@ from blend.rules.record import Tally
 from blend.rules.rule import Rule
 from blend.signoff.breakdown import OVER, TOTAL
 from blend.signoff.verdict import Price
-from blend.text import has, retold, text
+from blend.text import english, has, retold, text
 from blend.text.figures import exact
 from blend.views import formula_text
 from blend.views.sentences import percent
@@ -69,6 +71,12 @@ def pairs(tests: Pairs) -> pd.DataFrame:
     )
 
 
+def kind_names(table: pd.DataFrame) -> list[str]:
+    """A breakdown's lots, types or variants. Only the name for a blank cell is Blend's own."""
+    blank = english("breakdown.blank")
+    return [retold(blank) if name == blank else name for name in table["name"]]
+
+
 def breakdown(table: pd.DataFrame) -> pd.DataFrame:
     """Only the verdict speaks for the total, and a row is marked only beyond chance."""
     table = table[table["by"] != TOTAL]
@@ -78,7 +86,7 @@ def breakdown(table: pd.DataFrame) -> pd.DataFrame:
 
     shown = {
         "by": [worded("breakdown", by) for by in table["by"]],
-        "name": list(map(retold, table["name"])),
+        "name": kind_names(table),
         "kind": [text(f"breakdown.{kind}") for kind in table["kind"]],
         "wrong": of_both("figure.share", list(table["wrong"]), list(table["parts"])),
         "rate": list(map(percent, table["rate"])),
@@ -134,8 +142,15 @@ def variant_thresholds(rule: Rule) -> pd.DataFrame | None:
     return headed(pd.DataFrame(table))
 
 
+def left_out(data: Dataset, most: int) -> pd.DataFrame:
+    """The first of the parts that were left out, each with its reason in the present language."""
+    if data.left_out is None:
+        return pd.DataFrame()
+    table, names = data.left_out.head(most), left_out_reasons(data)
+    return parts(table.assign(reason=[retold(names.get(each, each)) for each in table["reason"]]))
+
+
 def parts(table: pd.DataFrame) -> pd.DataFrame:
     """A list of parts. Only its first two columns and the roles have Blend's own headings."""
     own = {*table.columns[:2], *(role.heading for role in ROLES)}
-    table = table.assign(reason=list(map(retold, table["reason"]))) if "reason" in own else table
     return table.rename(columns=lambda name: worded("heading", name) if name in own else name)

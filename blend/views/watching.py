@@ -82,7 +82,7 @@ def _alarms(result: Monitoring, values: Floats, marked: Mask) -> dict[str, Any]:
 
 
 def _named(result: Monitoring, style: str) -> dict[str, Any]:
-    names = [plain(lot.name) for lot in result.lots]
+    names = [plain(retold(lot.name)) for lot in result.lots]
     return {
         "hovertext": names,
         "hovertemplate": f"%{{hovertext}}: %{{y:{style}}}<extra></extra>",
@@ -161,7 +161,7 @@ def percentiles(result: Monitoring, column: str) -> Figure:
 def lots(result: Monitoring) -> pd.DataFrame:
     table = result.table()
     shown = table[["lot", "parts", "rejected"]].assign(
-        lot=list(map(retold, table["lot"])),
+        lot=[retold(lot.name) for lot in result.lots],
         reject_rate=list(map(percent, table["reject_rate"])),
         upper_limit=list(map(percent, table["upper_limit"])),
         alarm=[

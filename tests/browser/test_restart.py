@@ -11,12 +11,18 @@ from made import line, saved
 from playwright.sync_api import expect
 
 import blend
+from blend.study.store.saved_studies import SavedStudies
 
 
-def on_disk(folder, word):
+def on_disk(folder, visitor, threshold):
+    def is_saved():
+        studies = SavedStudies(folder / "studies", 1)
+        entries = studies.recent(visitor)
+        return threshold in studies.reopen(visitor, entries[0].key).study.edits.thresholds.values()
+
     deadline = time.monotonic() + 30
-    while not any(word.encode() in path.read_bytes() for path in folder.rglob("members/[!.]*")):
-        assert time.monotonic() < deadline, word
+    while not is_saved():
+        assert time.monotonic() < deadline, threshold
         time.sleep(0.05)
     time.sleep(0.3)
 
@@ -33,7 +39,7 @@ def test_after_a_kill_the_tab_comes_back_as_it_was(visit, serve, tmp_path):
         tab.go("Threshold").select("Model", "m1").press("All models", "tab").fill(
             "Typed value", 7.654
         )
-        on_disk(folder, "7.654")
+        on_disk(folder, tab.page.evaluate("localStorage['blend visitor']"), 7.654)
         url.kill()
     with serve(port=url.port, BLEND_DATA_DIR=str(folder)):
         # The tab is not reloaded.

@@ -56,6 +56,11 @@ class Recent(Stored, frozen=True):
     step: StoredStep
 
 
+def _settled(step_id: str) -> str:
+    """The id of a step without its pending files."""
+    return f"{step_id} settled"
+
+
 def hashed(secret: str) -> str:
     """What is stored in place of a browser's secret."""
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()[:32]
@@ -83,9 +88,7 @@ class _Home:
         return [with_names(*msgspec.json.decode(entry, type=pair)) for (entry,) in rows]
 
     def put_entry(self, key: str, step: Step, saved: float) -> None:
-        """Files that are still in question are not yet the study's, and may start another."""
-        study = replace(step.study, pending=None) if step.study.pending else step.study
-        stored = StoredStep.of(replace(step, study=study), Writer(self.database))
+        study, stored = step.study, StoredStep.of(step, Writer(self.database))
         release = study.releases[-1].id if study.releases else ""
         entry = Recent(key, study.data.name, len(study.data), study.n_rules, release, saved, stored)
         content = msgspec.json.encode((entry, name_codes(entry)), enc_hook=str)
@@ -94,8 +97,12 @@ class _Home:
 
     def list_study(self, step: Step, known: Collection[str]) -> None:
         """Takes the place of an entry at one of the `known` steps, unless a release would go."""
+        known = {*known, *map(_settled, known)}
         entries, releases = self.entries(), {"", *(each.id for each in step.study.releases)}
         keys = [each.key for each in entries if each.step.id in known and each.release in releases]
+        if step.study.pending:
+            # Files that are still in question may start another study, and be deleted with it.
+            step = replace(step, study=replace(step.study, pending=None), id=_settled(step.id))
         if keys or Writer(self.database).study(step.study) not in {e.step.root for e in entries}:
             self.put_entry(keys[0] if keys else secrets.token_hex(8), step, time.time())
 

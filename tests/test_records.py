@@ -1,0 +1,98 @@
+"""Each rule and each file is one record, which is found by its id."""
+
+from functools import partial
+
+import pytest
+from test_laws import CONTENTS, LIMIT, TRIAL, rule_for, source
+
+import blend
+from blend.reading.source import Source
+from blend.study import intake, production, releases
+from blend.study.choices import Spec
+from blend.study.sign_off import later_lots, rule_choice, rule_verdict
+from blend.study.store import study_file
+from blend.text import retold, speaking
+from blend.ui.desk import Desk
+
+A, B = rule_for("camera"), rule_for("xray")
+START = blend.Study.of(blend.load(TRIAL)).choosing(spec=Spec(LIMIT))
+
+
+def file_of(rule, name):
+    return Source(name, rule.to_json())
+
+
+def test_opening_a_rule_again_leaves_the_candidate_as_it_was():
+    study = rule_choice.with_rule_file(START, file_of(A, "a.json"))
+    study = releases.with_candidate_file(study, file_of(B, "b.json"))
+    study = rule_choice.with_rule_file(study, file_of(A, "a.json"))
+    assert study.rule(study.choices.candidate.rule_id).rule == B and len(study.rules) == 2
+
+
+def test_the_released_rule_can_be_signed_off_with_its_audits_under_other_data():
+    study = releases.with_released_file(START, file_of(A, "a.json"))
+    study = production.with_sources(study, [source("bad as it is.csv")])
+    study = intake.with_data(study, blend.example("a"))
+    study = rule_choice.with_chosen_rule(study, study.releases[-1].rule_id)
+    assert rule_verdict.signed(study).verdict.status == "not met"
+
+
+def test_a_kept_rule_takes_its_lots_along_to_other_data():
+    study = rule_choice.with_opened_rule(START, A, "a.json")
+    study = later_lots.with_lot_sources(study, A, [source("bad as it is.csv")], adding=False)
+    found = rule_verdict.signed(intake.with_data(study, blend.example("a"))).verdict
+    assert (found.status, found.escape.wrong) == ("not met", 12)
+
+
+@pytest.mark.parametrize("way", ["undo", "remove"])
+def test_an_audit_of_a_rule_released_from_a_file_cannot_be_made_unseen(way):
+    desk = Desk()
+    desk.open(START)
+    desk.edit(partial(releases.with_released_file, source=file_of(A, "a.json")))
+    desk.edit(partial(production.with_sources, sources=[source("bad as it is.csv")]))
+    (file,) = desk.study.files
+    assert file.batch and file.watched
+    desk.undo() if way == "undo" else desk.edit(partial(production.without, file_id=file.id))
+    desk.edit(partial(production.with_sources, sources=[source("good as it is.csv")]))
+    found = production.monitoring(desk.study, A).verdict
+    assert (found.escape.wrong, found.escape.confidence) == (0, 0.975)
+
+
+def test_undo_forgets_no_seed_that_was_tried():
+    desk = Desk()
+    desk.open(blend.Study.of(blend.example("line")).choosing(recipe=rule_choice.Recipe("sum")))
+    tried = []
+    for seed in (0, 1, 2):
+        desk.edit(lambda study, seed=seed: rule_choice.proved(study.setting(seed=seed)))
+        tried.append(rule_verdict.signed(desk.study).verdict.tries.seeds)
+        desk.undo()
+    assert tried == [1, 2, 3]
+
+
+def test_each_rule_comes_back_with_its_own_limits_and_move():
+    study = rule_choice.with_limits(rule_choice.with_opened_rule(START, A, "a"), Spec(0.2))
+    study, first = rule_verdict.signed(study).with_thresholds(study, [3.0]), study.choices.rule
+    study = rule_choice.with_limits(rule_choice.with_opened_rule(study, B, "b"), Spec(0.01))
+    assert rule_verdict.signed(study).rule.threshold == 4
+    again = rule_verdict.signed(rule_choice.with_chosen_rule(study, first))
+    assert (again.rule.threshold, again.verdict.spec) == (3, Spec(0.2))
+
+
+def test_a_command_on_a_moved_rule_shows_what_it_judged_and_keeps_the_move(tmp_path):
+    study = rule_choice.with_opened_rule(START, A, "a")
+    rule_verdict.signed(study).with_thresholds(study, [3.0]).save(path := tmp_path / "s.study")
+    blend.verify(A, CONTENTS["good as it is.csv"], study=path)
+    study = blend.Study.open(path)
+    assert rule_verdict.signed(study).rule.threshold == 4
+    assert [each.rule.threshold for each in study.kept_rules] == [4, 3]
+
+
+def test_blends_own_names_are_stored_with_their_codes_and_a_users_name_is_never_parsed():
+    made = blend.fit(blend.example("line"), "sum", max_escape=0.05).rule
+    study = releases.with_release(blend.Study.of(blend.example("b")), made, "Example B")
+    study = study_file.read(Source("s.study", study_file.to_bytes(study)))
+    with speaking("ja"):
+        for rule in (blend.Rule.from_json(made.to_json()), study.rules[0].rule):
+            assert rule == made and retold(rule.goal) == "見逃し 5% 以下"
+        assert retold(study.data.name) != study.data.name == "Example B"
+        assert retold(str(study.data.name)) == "Example B"
