@@ -51,7 +51,7 @@ def _look() -> None:
 
 def where_saved(desk: Desk) -> None:
     """One line, and only for those who have a study file."""
-    place, path = st.empty(), desk.history.present.file
+    place, path = st.container(key="where_saved"), desk.history.present.file
     if desk.sitting.set_aside is not None or desk.visitor is None:
         return
     if path and _may_follow(desk, path):

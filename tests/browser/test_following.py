@@ -32,7 +32,7 @@ def test_the_page_follows_the_file_and_its_edits_are_saved_there(visit, serve, t
         assert "saved under Recent studies" in guest.text() and "No change in 4" in guest.text()
 
         own.press("Remove")
-        guest.select("File", "day1.csv").press("Remove")
+        guest.press("Remove")
         assert days() == ["day1.csv", "day2.csv", "day3.csv"]
         scheduler(5, shift=1.5)
         for tab in (own, guest):

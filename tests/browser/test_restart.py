@@ -108,7 +108,7 @@ def test_recent_studies_are_reopened_and_deleted(visit, tmp_path):
     )
     tab.go("Data").press("Delete").press("Delete for good")
     assert "first.csv" not in tab.text() and "second.csv" in tab.text()
-    assert "first.csv" not in tab.press("Undo").press("Undo").open("data").text()
+    assert "first.csv" not in tab.press("Undo").open("data").text()
 
     tab.page.get_by_text("Save as I work").click()
     tab.idle().press("Your files", "radio").upload(saved(tmp_path, "third.csv", line(2).table()))
