@@ -6,28 +6,72 @@ import pytest
 from scipy import stats
 
 import blend
-from benchmarks.situations import SITUATIONS, parts, shifted, study
+from benchmarks.situations import SITUATIONS, parts, shifted, study, three_models
 from blend.views import verdict_text
 
-SLOW = {
+FEWER_STUDIES = {
     "auto": 4,
     "blank": 4,
     "requested": 4,
-    "seeds": 1,
-    "until one": 1,
+    "seeds": 8,
+    "until one": 8,
     "Collecting": 5,
     "Boosted": 8,
     "five": 25,
 }
+WORKED_OUT_BELOW = ("seeds", "until one")
+"""Simulating these takes long, so the usual run works out their risk exactly."""
 
 
-@pytest.mark.parametrize("name", SITUATIONS)
+def marked(name):
+    is_slow = any(word in name for word in WORKED_OUT_BELOW)
+    return pytest.param(name, marks=[pytest.mark.slow] if is_slow else [])
+
+
+@pytest.mark.parametrize("name", [*map(marked, SITUATIONS)])
 def test_met_is_wrong_no_more_often_than_promised(name):
-    studies = next((n for word, n in SLOW.items() if word in name), 50)
+    studies = next((n for word, n in FEWER_STUDIES.items() if word in name), 50)
     met, wrong = np.sum([study(name, seed) for seed in range(studies)], axis=0)
-    assert wrong <= stats.binom.ppf(0.99, studies, 0.05)
+    assert wrong <= stats.binom.ppf(0.99, studies, 0.05) < studies
     if name.startswith("Clean") or "like lots" in name or "requested" in name:
         assert met >= stats.binom.ppf(0.01, studies, 0.9)
+
+
+def test_seeds_that_are_tried_in_turn_share_the_risk(tmp_path):
+    data = blend.load(three_models(np.random.default_rng(0), 600, 600))
+    for seeds in (1, 2, 3, 4):
+        settings, path = blend.Settings(seed=seeds), tmp_path / "s.study"
+        found = blend.fit(data, "linear", settings, max_escape=0.1, tried=1, study=path).verdict
+        n, risk = found.escape.total, 0.05 / seeds
+        allowed = np.flatnonzero(stats.binom.cdf(np.arange(n), n, 0.1) <= risk)[-1]
+        assert found.status == "met" and found.escape.wrong <= allowed
+        assert found.escape.high == pytest.approx(stats.beta.isf(risk, allowed + 1, n - allowed))
+
+
+def test_adding_lots_until_one_passes_keeps_to_the_risk(tmp_path):
+    """Finds the fewest escapes that withhold Met at each look, and sums the ways to stay below."""
+    rng, size, limit = np.random.default_rng(0), 150, 0.02
+    rule = blend.fit(parts(rng, rng.normal(3, 1, 20)), threshold=0.0)
+    # Nearly the same values in each lot, and no trend, so that only the counts speak.
+    ladder = stats.norm.ppf(np.arange(1, size + 1) / (size + 1), 3)
+    ladder = np.append(ladder[::-2], ladder[::2])
+    path, kept, fewest = tmp_path / "s.study", None, 0
+    going_on, risks = np.array([1.0]), []
+    for look in range(6):
+        for escapes in range(size):
+            path.write_bytes(kept) if kept else path.unlink(missing_ok=True)
+            scores = np.where(ladder < np.sort(ladder)[escapes], -0.2, ladder)
+            scores += rng.uniform(-0.1, 0.1, size)
+            lot = parts(rng, scores, 5, prefix=f"L{look}-")
+            found = blend.verify(rule, lot, max_escape=limit, study=path).verdict
+            assert (found.escape.total, found.escape.doubt) == (size * (look + 1), "")
+            if found.status != "met":
+                break
+        kept, fewest = path.read_bytes(), fewest + escapes
+        going_on = np.convolve(going_on, stats.binom.pmf(np.arange(size + 1), size, limit))
+        risks.append(going_on[:fewest].sum())
+        going_on[:fewest] = 0
+    assert risks[0] == pytest.approx((1 - limit) ** size) and risks[0] < sum(risks) <= 0.05
 
 
 def test_lots_that_show_no_sign_of_differing_cost_no_parts():

@@ -83,6 +83,20 @@ def test_a_change_is_named_with_its_first_lot(run, days, change, kind, words):
     assert run(["monitor", "r.json", *days(tables[:11])])[0] == 0
 
 
+@pytest.mark.parametrize(("factor", "words"), [(1.6, "spread more"), (0.6, "spread less")])
+def test_another_spread_around_the_same_centre_is_an_alarm(days, factor, words):
+    tables = [lot(n) for n in range(12)]
+    for table in tables[9:]:
+        # The same parts stay on each side of the threshold, so the reject rate tells nothing.
+        table["score"] = table["score"].where(
+            table["score"] >= 2, (factor * table["score"]).clip(upper=1.99)
+        )
+    found = blend.monitor(RULE, days(tables)).summary()
+    assert [each["alarm"] for each in found["lots"]] == [n >= 9 for n in range(12)]
+    assert [(each["kind"], each["since"]) for each in found["changes"]] == [("spread", "day10")]
+    assert words in found["changes"][0]["text"]
+
+
 def test_one_file_with_a_lot_or_a_time_column_gives_the_same(tmp_path):
     tables = [lot(n, shift=0.6 * (n > 7)) for n in range(12)]
     whole = pd.concat(tables, keys=range(12)).droplevel(1).sample(frac=1, random_state=0)
