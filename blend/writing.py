@@ -12,9 +12,11 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO
+from typing import TypeVar
 
 from blend.errors import InputError, reason_for
+
+Value = TypeVar("Value")
 
 _PAUSES = (0.02, 0.05, 0.1, 0.2, 0.4, 0.8)
 """In seconds. On Windows a virus scanner or an indexer holds a new file for about this long."""
@@ -34,22 +36,47 @@ def check_writable(path: str | Path) -> None:
             raise InputError("write.read_only", path=path)
 
 
-def write_atomically(path: str | Path, content: bytes | BinaryIO) -> None:
+def write_atomically(path: str | Path, content: bytes) -> None:
     """Puts a complete new file in the old one's place. Another hard link keeps the old content."""
     check_writable(path)
     with write_errors(path):
         if is_stream(path):
-            with Path(path).open("wb") as file:
-                _fill(file, content)
+            Path(path).write_bytes(content)
             return
         target = Path(os.path.realpath(path))
-        # Windows refuses while the file is held, and another writer may have swept the draft away.
-        for pause in _PAUSES:
-            with suppress(PermissionError, FileNotFoundError):
-                _replace(target, content)
-                return
-            time.sleep(pause)
-        _replace(target, content)
+        # Another writer of this file, once it is done, may sweep this one's draft away.
+        retrying(lambda: _write(target, content), FileNotFoundError)
+
+
+def retrying(step: Callable[[], Value], passing: type[OSError] = PermissionError) -> Value:
+    """Takes the step again for a short while, as long as it fails with that error."""
+    for pause in _PAUSES:
+        with suppress(passing):
+            return step()
+        time.sleep(pause)
+    return step()
+
+
+@contextmanager
+def replacing(target: Path) -> Iterator[Path]:
+    """Gives the name for a draft, which then takes the target's place, or else is deleted."""
+    draft = beside(target, f"-{secrets.token_hex(4)}.part")
+    try:
+        yield draft
+        if target.exists():
+            _copy_access(target, draft)
+        # Only this step is repeated, since a scanner would seize a new draft afresh.
+        retrying(lambda: draft.replace(target))
+    except BaseException:
+        with suppress(OSError):
+            retrying(draft.unlink)
+        raise
+    remove_drafts(target)
+
+
+def draft_mode(target: Path) -> int:
+    """The draft of an existing file is private until it gets that file's permissions."""
+    return 0o600 if target.exists() else 0o666
 
 
 def is_stream(path: str | Path) -> bool:
@@ -64,35 +91,20 @@ def beside(target: Path, ending: str) -> Path:
 
 def remove_drafts(target: Path) -> None:
     """Deletes what a killed writer of this file has left."""
-    for draft in target.parent.glob(f"{glob.escape(beside(target, '').name)}-*.part"):
-        with suppress(OSError):
-            draft.unlink()
+    with suppress(OSError):
+        for draft in target.parent.glob(f"{glob.escape(beside(target, '').name)}-*.part"):
+            with suppress(OSError):
+                draft.unlink()
 
 
-def _fill(file: BinaryIO, content: bytes | BinaryIO) -> None:
-    if isinstance(content, bytes):
-        file.write(content)
-    else:
-        content.seek(0)
-        shutil.copyfileobj(content, file)
-    file.flush()
-
-
-def _replace(target: Path, content: bytes | BinaryIO) -> None:
-    old = target.stat() if target.exists() else None
-    draft = beside(target, f"-{secrets.token_hex(4)}.part")
-    try:
-        descriptor, give_name = _new_file(draft, 0o666 if old is None else 0o600)
+def _write(target: Path, content: bytes) -> None:
+    with replacing(target) as draft:
+        descriptor, give_name = _new_file(draft, draft_mode(target))
         with os.fdopen(descriptor, "wb") as file:
-            _fill(file, content)
+            file.write(content)
+            file.flush()
             os.fsync(descriptor)
             give_name()
-        if old is not None:
-            _copy_access(target, old, draft)
-        draft.replace(target)
-    finally:
-        draft.unlink(missing_ok=True)
-    remove_drafts(target)
 
 
 def _new_file(draft: Path, mode: int) -> tuple[int, Callable[[], None]]:
@@ -111,18 +123,28 @@ def _new_file(draft: Path, mode: int) -> tuple[int, Callable[[], None]]:
     return os.open(draft, flags, mode), lambda: None
 
 
-def _copy_access(target: Path, old: os.stat_result, draft: Path) -> None:
+def _copy_access(target: Path, draft: Path) -> None:
     """Gives the draft the old file's group, owner and permissions, as far as this account may."""
+    old = target.stat()
     if sys.platform != "win32":
         for owner, group in ((-1, old.st_gid), (old.st_uid, -1)):
-            with suppress(OSError):
+            with _where_allowed():
                 os.chown(draft, owner, group)
-    # Some shared drives have no permissions to set.
-    with suppress(OSError):
+    with _where_allowed():
         draft.chmod(stat.S_IMODE(old.st_mode))
         # This brings an access list along, and the old times too.
         shutil.copystat(target, draft)
         os.utime(draft)
+
+
+@contextmanager
+def _where_allowed() -> Iterator[None]:
+    """Some shared drives have no permissions to set. A full disk is no reason to lose them."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            raise
 
 
 @contextmanager

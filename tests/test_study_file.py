@@ -14,7 +14,7 @@ from test_rule_file import odd, places
 
 import blend
 from blend.reading.source import Source
-from blend.study import combination, one_model
+from blend.study import combination, correcting, one_model, production, releases
 from blend.study.sign_off import rule_choice, rule_verdict
 from blend.study.store import study_file
 from blend.views import verdict_text
@@ -58,6 +58,62 @@ def test_a_stored_study_of_each_version_opens_whole(path):
     )
     assert answers(study) == answers(opened(study_file.to_bytes(study))) == expected
     assert study.main.changed().data.digest == study.data.digest
+
+
+def shown_of_the_line(study):
+    """All that the released Blend showed of `line.study`, in the form of `line.json`."""
+
+    def verdict(study):
+        signed = rule_verdict.signed(study)
+        said = signed.verdict.summary()
+        figures = said["status"], pytest.approx(said["escape_high"]), said["tried"], said["ledger"]
+        return [signed.rule.seal, signed.rule.threshold, signed.moved, *figures]
+
+    def monitoring(rule):
+        said = production.monitoring(study, rule).summary()
+        lots = [[e["lot"], e["parts"], e["rejected"], e["alarm"]] for e in said["lots"]]
+        return [said["alarm"], said["status"], lots]
+
+    return {
+        "data": [study.data.name, study.data.digest, study.data.n_ok, study.data.n_ng],
+        "corrections": [
+            [each.part, each.to, each.reason] for each in correcting.corrections(study)
+        ],
+        "fields": study.choices.fields,
+        "seeds": list(study.seeds),
+        "rules": {
+            each.rule.seal: [each.name, verdict(rule_choice.with_chosen_rule(study, each.id))]
+            for each in study.kept_rules
+        },
+        "signed": verdict(study),
+        "candidate": study.rule(study.choices.candidate.rule_id).rule.seal,
+        "releases": [
+            [rule.seal, each.name, each.start, each.note, monitoring(rule)]
+            for each, rule in releases.history(study)
+        ],
+        "lots": [each.lot.name for each in study.lots],
+    }
+
+
+def test_a_released_study_opens_whole_before_and_after_a_command_has_added_to_it(run):
+    stored = Path(__file__).parent / "studies/v1/line.study"
+    expected = json.loads(stored.with_suffix(".json").read_text("utf-8"))
+    study = blend.Study.open(stored)
+    assert shown_of_the_line(study) == expected
+    assert shown_of_the_line(opened(study_file.to_bytes(study))) == expected
+
+    Path("line.study").write_bytes(stored.read_bytes())
+    rule = releases.history(study)[-1][1]
+    rule.save("second.json")
+    for day in (11, 12):
+        scores = np.random.default_rng(day).normal(-1.5, 1, (150, 2)).round(4)
+        table = pd.DataFrame(scores, columns=["camera", "xray"])
+        table.assign(id=[f"D{day}-{n}" for n in range(150)]).to_csv(f"day{day}.csv", index=False)
+        assert run(f"monitor second.json day{day}.csv --study line.study")[0] == 1
+        rejected = blend.apply(rule, f"day{day}.csv").summary()["ng"]
+        expected["releases"][-1][-1][-1].append([f"day{day}", 150, rejected, True])
+        assert Path("line.study").read_bytes().startswith(b"SQLite")
+        assert shown_of_the_line(blend.Study.open("line.study")) == expected
 
 
 def awkward():

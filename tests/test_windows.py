@@ -4,6 +4,7 @@ import os
 import shlex
 import subprocess
 import sys
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -87,9 +88,31 @@ def test_a_file_that_excel_has_open_is_to_be_closed(run, monkeypatch):
     run("fit lot1.csv --method sum --out rule.json")
     Path("out.csv").write_text("old")
     monkeypatch.setattr(Path, "replace", refuse)
+    monkeypatch.setattr("blend.writing._PAUSES", (0, 0))
     code, _, err = run("apply rule.json lot2.csv --out out.csv")
     assert code == 2 and "close it" in err.lower()
     assert Path("out.csv").read_text() == "old" and not [*Path().glob(".*part")]
+
+
+@pytest.mark.parametrize("name", ["rule.json", "s.study"])
+def test_a_scanner_that_holds_each_new_file_for_a_moment_is_waited_for(name, tmp_path, monkeypatch):
+    tries = Counter()
+
+    def refused_twice(call, suffix):
+        def held(path, *more, **named):
+            tries[path] += 1
+            if str(path).endswith(suffix) and tries[path] <= 2:
+                raise PermissionError(13, "Access is denied")
+            return call(path, *more, **named)
+
+        return held
+
+    made = blend.Study.of(line()) if name == "s.study" else blend.fit(line(), "sum").rule
+    monkeypatch.setattr(os, "replace", refused_twice(os.replace, ".part"))
+    monkeypatch.setattr(os, "open", refused_twice(os.open, ".lock"))
+    made.save(tmp_path / name)
+    assert max(tries.values()) == 3 and type(made).open(tmp_path / name)
+    assert [path.name for path in tmp_path.iterdir()] == [name]
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux takes any bytes as a name")

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import sqlite3
+import stat
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -24,6 +25,9 @@ _PIECE = 1 << 24
 _WAIT_SECONDS = 60
 """For another program to finish one read or one commit."""
 _NAMES_ANOTHER_JOURNAL = bytes.fromhex("d9d505f920a163d7")
+_SQLITE = b"SQLite format 3\0"
+_LOG_MODE = slice(18, 20)
+"""The header's bytes that tell a journal, 1, from a write-ahead log."""
 _ZSTD = pa.Codec("zstd", 1)
 
 
@@ -41,9 +45,18 @@ def journal_of(path: Path) -> Path:
     return Path(f"{os.path.realpath(path)}-journal")
 
 
-def _check_journal(path: Path) -> None:
-    """A stranger's journal can name a further one, which SQLite would read and then delete."""
+def log_of(path: Path) -> Path:
+    """A write-ahead log. Blend keeps none, but SQLite would take its pages for the file's own."""
+    return Path(f"{os.path.realpath(path)}-wal")
+
+
+def _check_neighbours(path: Path) -> None:
+    """Refuses what would lead SQLite to another file, which it would read or even delete."""
+    if os.path.lexists(log_of(path)):
+        raise ValueError(path)
     try:
+        if not stat.S_ISREG(journal_of(path).lstat().st_mode):
+            raise ValueError(path)
         with journal_of(path).open("rb") as journal:
             journal.seek(-len(_NAMES_ANOTHER_JOURNAL), os.SEEK_END)
             ending = journal.read()
@@ -51,6 +64,20 @@ def _check_journal(path: Path) -> None:
         return
     if ending == _NAMES_ANOTHER_JOURNAL:
         raise ValueError(path)
+
+
+def error_code(error: BaseException) -> int:
+    """SQLite's primary result code, or 0 for an error that is not from SQLite itself."""
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF
+
+
+def _reachable(roots: str) -> str:
+    """A query for the members that the query `roots` selects, with all that they need."""
+    return (
+        f"WITH RECURSIVE kept (name) AS ({roots} "
+        "UNION SELECT needed FROM needs JOIN kept ON member = name) "
+        "SELECT name FROM kept WHERE name IS NOT NULL"
+    )
 
 
 class Database:
@@ -66,20 +93,26 @@ class Database:
         """Of a file, of a file's content, or of a new database in memory."""
         address = "file::memory:"
         if isinstance(source, Path):
-            _check_journal(source)
+            _check_neighbours(source)
             # A share's host goes into the path, since SQLite takes no host in an address.
             path = Path(os.path.realpath(source)).as_uri().removeprefix("file://")
             address = f"file://{'' if path.startswith('/') else '//'}{path}"
             address += "?mode=rwc" if create else "?mode=rw"
+        elif source is not None and source.startswith(_SQLITE) and source[_LOG_MODE] != b"\1\1":
+            raise ValueError(source[_LOG_MODE])
         self._connection = sqlite3.connect(
             address, _WAIT_SECONDS if wait else 0, isolation_level=None, uri=True
         )
         self.execute = self._connection.execute
         self._connection.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, 2 * _PIECE)
-        if isinstance(source, bytes):
-            self._connection.deserialize(source)
-        for setting in ("trusted_schema = OFF", "cell_size_check = ON", "secure_delete = ON"):
-            self.execute(f"PRAGMA {setting}")
+        try:
+            if isinstance(source, bytes):
+                self._connection.deserialize(source)
+            for setting in ("trusted_schema = OFF", "cell_size_check = ON", "secure_delete = ON"):
+                self.execute(f"PRAGMA {setting}")
+        except BaseException:
+            self.close()
+            raise
 
     def close(self) -> None:
         self._connection.close()
@@ -122,6 +155,8 @@ class Database:
             raise ValueError(version)
         if isinstance(version, int) and version > VERSION:
             raise NewerFormatError(version)
+        if version != VERSION or self.value("PRAGMA journal_mode") == "wal":
+            raise ValueError(version)
         found = self.execute("SELECT sql FROM sqlite_master WHERE sql IS NOT NULL")
         if {sql for (sql,) in found} != {*tables}:
             raise ValueError(version)
@@ -180,11 +215,18 @@ class Database:
             found |= more
         return found
 
+    def is_sound(self, roots: str) -> bool:
+        """Whether just the members are here that those of the query `roots` need.
+
+        No hash guards the links, and a sweep along damaged ones would delete what is needed.
+        """
+        names = "SELECT name FROM members NOT INDEXED"
+        return not self.value(
+            f"SELECT EXISTS ({names} WHERE name NOT IN ({_reachable(roots)})) OR EXISTS "
+            f"(SELECT 1 FROM needs WHERE member NOT IN ({names}) OR needed NOT IN ({names}))"
+        )
+
     def sweep(self, roots: str) -> None:
         """Deletes every member that is not needed by those which the query `roots` selects."""
-        self.execute(
-            f"DELETE FROM members WHERE name NOT IN (WITH RECURSIVE kept (name) AS ({roots} "
-            "UNION SELECT needed FROM needs JOIN kept ON member = name) "
-            "SELECT name FROM kept WHERE name IS NOT NULL)"
-        )
+        self.execute(f"DELETE FROM members WHERE name NOT IN ({_reachable(roots)})")
         self.execute("DELETE FROM needs WHERE member NOT IN (SELECT name FROM members)")

@@ -1,6 +1,7 @@
 """Opens study format 1: a zip archive of one JSON description and the members that it names."""
 
 import zipfile
+from collections import defaultdict
 from dataclasses import replace
 from typing import Any, BinaryIO, Literal
 
@@ -25,6 +26,7 @@ from blend.study.choices import (
     Stored,
 )
 from blend.study.records import (
+    DataFile,
     Fitting,
     Release,
     RemovedLot,
@@ -152,17 +154,27 @@ class Reader:
 
     def _with_files(self, study: Study, found: _Description) -> Study:
         """An audit stood among the lots and among the watched files. It becomes one record."""
+        if len({*found.watched}) < len(found.watched):
+            raise ValueError(found.id)
+        files: dict[str, DataFile] = {}
+        ids: defaultdict[str, list[str]] = defaultdict(list)
+
+        def new_file(name: str, sha256: str, size: int) -> DataFile:
+            """With the id of `Study.new_file`, which would look through all files each time."""
+            ids[sha256].append(f"{sha256[:16]}-{len(ids[sha256])}")
+            return DataFile(ids[sha256][-1], name, sha256, size)
+
         for number, lot in enumerate(found.lots, 1):
             batch = self._batch(lot.batch)
-            file = study.new_file(batch.name, batch.sha256, batch.size)
-            study = study.with_file(replace(file, batch=batch, number=number, ledgers=lot.ledgers))
+            file = new_file(batch.name, batch.sha256, batch.size)
+            files[file.id] = replace(file, batch=batch, number=number, ledgers=lot.ledgers)
         for number, member in enumerate(found.watched, 1):
             day = msgspec.json.decode(self._members.record(member), type=_Watched)
-            same = (each for each in study.files if each.sha256 == day.sha256)
-            file = next(same, None) or study.new_file(day.name, day.sha256, day.size)
+            same = ids[day.sha256]
+            file = files[same[0]] if same else new_file(day.name, day.sha256, day.size)
             figures = (*file.watched, Watched(day.rule, number, day.lots))
-            study = study.with_file(replace(file, watched=figures))
-        return study
+            files[file.id] = replace(file, watched=figures)
+        return replace(study, files=tuple(files.values()))
 
 
 def _with_rules(study: Study, found: _Description) -> Study:

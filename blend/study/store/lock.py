@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from blend.writing import beside
+from blend.writing import beside, retrying
 
 if sys.platform == "win32":
     import msvcrt
@@ -20,13 +20,24 @@ else:
 _PAUSE_SECONDS = 0.05
 
 
+def _open(lock: Path) -> int | None:
+    """None if it is another account's, who has yet to open it to all."""
+
+    def attempt() -> int | None:
+        try:
+            return os.open(lock, os.O_RDWR | os.O_CREAT | getattr(os, "O_NOFOLLOW", 0), 0o666)
+        except PermissionError:
+            if not lock.exists():
+                raise
+            return None
+
+    # Windows refuses a name while its file is being deleted.
+    return retrying(attempt) if os.access(lock.parent, os.W_OK) else attempt()
+
+
 def _take(lock: Path) -> int | None:
     """The open lock file, unless another has it. The system lets go when its holder is killed."""
-    try:
-        descriptor = os.open(lock, os.O_RDWR | os.O_CREAT | getattr(os, "O_NOFOLLOW", 0), 0o666)
-    except PermissionError:
-        if not lock.exists():
-            raise
+    if (descriptor := _open(lock)) is None:
         return None
     try:
         if sys.platform == "win32":
@@ -41,6 +52,10 @@ def _take(lock: Path) -> int | None:
             return descriptor
     except (BlockingIOError, PermissionError, FileNotFoundError):
         pass
+    except OSError:
+        # The drive has no locks to give.
+        _release(lock, descriptor)
+        raise
     os.close(descriptor)
     return None
 

@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from blend.errors import InputError
 from blend.study.store import columns
-from blend.study.store.database import VERSION, NewerFormatError, name_of
+from blend.study.store.database import VERSION, NewerFormatError, error_code, name_of
 
 MAX_BYTES = 16 * 10**9
 MAX_RECORD_BYTES = 500_000_000
@@ -33,13 +33,14 @@ Unpack = Callable[[str, float], bytes]
 class Members:
     def __init__(self, unpack: Unpack) -> None:
         self._unpack, self._room = unpack, MAX_BYTES
+        self._files: dict[str, bytes] = {}
 
     def _spend(self, size: int) -> None:
         self._room -= max(size, 0)
         if self._room < 0:
             raise OverflowError(size)
 
-    def content(self, name: str, most: float = float("inf")) -> bytes:
+    def _read(self, name: str, most: float = float("inf")) -> bytes:
         """A member counts toward the cap each time that it is read."""
         if len(name) != 64 or not name.isalnum():
             raise ValueError(name)
@@ -49,11 +50,19 @@ class Members:
             raise ValueError(name)
         return content
 
+    def content(self, name: str) -> bytes:
+        """A file's bytes. Named again, they count again, but are not unpacked again."""
+        if name in self._files:
+            self._spend(len(self._files[name]))
+        else:
+            self._files[name] = self._read(name)
+        return self._files[name]
+
     def record(self, name: str) -> bytes:
-        return self.content(name, MAX_RECORD_BYTES)
+        return self._read(name, MAX_RECORD_BYTES)
 
     def columns(self, name: str) -> list[pa.ChunkedArray]:
-        return columns.from_stream(self.content(name), self._spend)
+        return columns.from_stream(self._read(name), self._spend)
 
 
 class Refusal(InputError):
@@ -72,6 +81,6 @@ def refusing(name: str) -> Iterator[None]:
     except (OverflowError, MemoryError) as error:
         raise Refusal("study.too_large", file=name, limit=MAX_BYTES // 10**9) from error
     except _DAMAGE as error:
-        if getattr(error, "sqlite_errorcode", 0) & 0xFF in _NO_DAMAGE:
+        if error_code(error) in _NO_DAMAGE:
             raise Refusal("study.unreadable", path=name, reason=str(error)) from error
         raise Refusal("study.damaged", file=name) from error

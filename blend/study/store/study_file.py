@@ -3,9 +3,8 @@
 import io
 import os
 import sqlite3
-import tempfile
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,11 +12,19 @@ from blend.errors import InputError, reason_for
 from blend.study.choices import Source
 from blend.study.merging import merged
 from blend.study.store import format1, lock, members
-from blend.study.store.database import MEMBER_TABLES, Database, journal_of
+from blend.study.store.database import MEMBER_TABLES, Database, error_code, journal_of, log_of
 from blend.study.store.description import Reader, Writer
 from blend.study.store.members import Members, refusing
 from blend.study.value import Study
-from blend.writing import check_writable, is_stream, remove_drafts, write_atomically, write_errors
+from blend.writing import (
+    check_writable,
+    draft_mode,
+    is_stream,
+    remove_drafts,
+    replacing,
+    write_atomically,
+    write_errors,
+)
 
 SUFFIX = ".study"
 WAIT_SECONDS = 1800
@@ -26,6 +33,8 @@ _TABLES = (*MEMBER_TABLES, "CREATE TABLE head (name TEXT NOT NULL)")
 _HEAD = "SELECT name FROM head"
 _MOST_IN_MEMORY = 1_500_000_000
 """SQLite gives a database of up to 2 GB as bytes."""
+_LONGEST_NAME = 255
+"""In bytes, on the usual file systems."""
 
 
 def is_study(name: object) -> bool:
@@ -40,7 +49,7 @@ def head_of(source: Path | bytes) -> str | None:
             database.check(_TABLES)
             return str(database.value(_HEAD))
     except sqlite3.DatabaseError as error:
-        if error.sqlite_errorcode != sqlite3.SQLITE_NOTADB:
+        if error_code(error) != sqlite3.SQLITE_NOTADB:
             raise
         return None
 
@@ -90,28 +99,52 @@ def _write_whole(study: Study, path: str | Path) -> None:
     if sum(study.sizes().values()) <= _MOST_IN_MEMORY:
         write_atomically(path, to_bytes(study))
         return
-    with tempfile.TemporaryDirectory() as folder:
-        with closing(Database(draft := Path(folder) / "draft", create=True)) as database:
+    target = Path(os.path.realpath(path))
+    with write_errors(path), replacing(target) as draft:
+        draft.touch(draft_mode(target), exist_ok=False)
+        with closing(Database(draft)) as database:
+            # A draft that is cut short is thrown away, so it needs no journal file.
+            database.execute("PRAGMA journal_mode = MEMORY")
             _fill(database, study)
-        with draft.open("rb") as file:
-            write_atomically(path, file)
+
+
+def _stamp(target: Path) -> tuple[int, ...] | None:
+    """What tells that a file has been made, replaced or written to."""
+    if not target.exists():
+        return None
+    found = target.stat()
+    return found.st_ino, found.st_size, found.st_mtime_ns
+
+
+def _can_have_a_journal(target: Path) -> bool:
+    """A journal goes by one of a file's names, so under another the file would be damaged."""
+    fits = len(os.fsencode(journal_of(target).name)) <= _LONGEST_NAME
+    return fits and target.stat().st_nlink == 1
 
 
 class Editing:
-    """A study file that no other program changes meanwhile."""
+    """A study file that no other program changes meanwhile.
+
+    That is checked all the same: a drive may not share locks, and a file may be copied over.
+    """
 
     def __init__(self, path: str | Path) -> None:
         self.path, self._target = path, Path(os.path.realpath(path))
         self._head: str | None = None
+        self._stamp = _stamp(self._target)
         self.study: Study | None = None
         """What the file holds, once it has been loaded."""
 
     def load(self, known: Iterable[Study] = ()) -> Study | None:
         """None if there is no such file yet."""
         if self._target.exists():
+            head = None
+            # Taken before the study, so that a change in between is noticed. `read` words faults.
+            with suppress(InputError), refusing(self._target.name):
+                head = head_of(self._target)
+            self._stamp = _stamp(self._target)
             self.study = read(self.path, known)
-            with refusing(self._target.name):
-                self._head = head_of(self._target)
+            self._head = head
         return self.study
 
     def keep(self, study: Study) -> None:
@@ -119,25 +152,40 @@ class Editing:
         if study == self.study:
             return
         try:
-            # A journal goes by one of a file's names, so under another the file would be damaged.
-            if self._head is not None and self._target.stat().st_nlink == 1:
-                self._change(study)
-            else:
-                journal_of(self._target).unlink(missing_ok=True)
-                _write_whole(study, self.path)
+            if not (self._head and _can_have_a_journal(self._target) and self._change(study)):
+                self._replace(study)
+            self._stamp = _stamp(self._target)
         except (sqlite3.Error, OSError) as error:
             raise InputError("write.failed", path=self.path, reason=reason_of(error)) from error
         self.study = study
 
-    def _change(self, study: Study) -> None:
-        with closing(Database(self._target)) as database, database.transaction(writing=True):
-            # A drive may not share locks between computers, and a file may be copied over.
-            if database.value(_HEAD) != self._head:
-                raise InputError("study.changed_meanwhile", path=self.path)
-            if (head := Writer(database).study(study)) != self._head:
-                database.execute("UPDATE head SET name = ?", (head,))
-                database.sweep(_HEAD)
+    def _change(self, study: Study) -> bool:
+        """Writes what is new into the file. False if damage that reading missed forbids that."""
+        try:
+            with closing(Database(self._target)) as database, database.transaction(writing=True):
+                if database.value(_HEAD) != self._head:
+                    raise InputError("study.changed_meanwhile", path=self.path)
+                if not database.is_sound(_HEAD):
+                    return False
+                if (head := Writer(database).study(study)) != self._head:
+                    database.execute("UPDATE head SET name = ?", (head,))
+                    database.sweep(_HEAD)
+        except sqlite3.DatabaseError as error:
+            if error_code(error) != sqlite3.SQLITE_CORRUPT:
+                raise
+            self._stamp = _stamp(self._target)
+            return False
         self._head = head
+        return True
+
+    def _replace(self, study: Study) -> None:
+        if _stamp(self._target) != self._stamp:
+            raise InputError("study.changed_meanwhile", path=self.path)
+        # SQLite would apply them to the new file.
+        for leftover in filter(os.path.lexists, (journal_of(self._target), log_of(self._target))):
+            leftover.unlink()
+        _write_whole(study, self.path)
+        self._head = None
 
 
 def reason_of(error: sqlite3.Error | OSError) -> object:
@@ -160,7 +208,8 @@ def editing(
             except TimeoutError:
                 raise InputError("study.busy", path=path) from None
             remove_drafts(target)
-        yield Editing(path)
+            file = Editing(path)
+        yield file
 
 
 def with_own_changes(study: Study, in_file: Study | None, path: str | Path) -> Study | None:
