@@ -30,7 +30,7 @@ except InputError as error:
 
 st.divider()
 above = source == "files" and study.main.files and study.pending is None
-header.show(study, on_data_page=True, said=header.grave(study.main) if above else ())
+header.show(study, on_data_page=True, said=header.about_files(study.main) if above else ())
 with row():
     controls.link(
         "next page", text("data.next"), "threshold", type="primary", icon=":material/arrow_forward:"

@@ -1,7 +1,7 @@
 """Some files, what the user has said about them, and the parts that they gave."""
 
 import hashlib
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, TypeVar, cast
@@ -10,11 +10,12 @@ from blend.data.as_read import Correction, Reading
 from blend.data.corrections import corrected
 from blend.data.dataset import Dataset
 from blend.errors import InputError
-from blend.reading import load
+from blend.reading import likeness, load, own_choices
 from blend.reading.attempt import Attempt, Origins, attempt
 from blend.reading.form import Form
-from blend.reading.options import Options, Question
+from blend.reading.options import NONE, Options, Question
 from blend.reading.source import File
+from blend.reading.table import Table
 from blend.rules.rule import Rule
 from blend.study import machine_labels
 
@@ -66,16 +67,27 @@ class Batch:
         return cls(load.read(files, options), tuple(files), options)
 
     def changed(
-        self, files: Sequence[File] | None = None, options: Options | None = None
+        self,
+        files: Sequence[File] | None = None,
+        options: Options | None = None,
+        read: Mapping[File, Table] | None = None,
     ) -> "Batch":
-        """Read again, keeping every choice. A question is left in the result, not raised."""
+        """Read again, keeping every choice. A question is left in the result, not raised.
+
+        `read` has the cells of any new files that were read already, under the same options.
+        """
         files, options = self.files if files is None else files, options or self.options
         same_cells = (options.decimal, options.earlier) == (
             self.options.decimal,
             self.options.earlier,
         )
         origins = self.origins or _origins(self.attempt)
-        found = attempt(files, options, origins, self.attempt.tables if same_cells else {})
+        options, origins = own_choices.following(self.attempt, files, options, origins)
+        known = {**(self.attempt.tables if same_cells else {}), **(read or {})}
+        found = attempt(files, options, origins, known)
+        if options.label == NONE and not options.by_name and _brings_labels(found, self.attempt):
+            # "No true labels" was said of the files before.
+            found = attempt(files, options.relabelled(None), origins, found.tables)
         data = found.outcome if isinstance(found.outcome, Dataset) else None
         batch = Batch(data, tuple(files), found.chosen, _origins(found) or origins)
         batch = batch.correcting(self.corrections)
@@ -196,6 +208,16 @@ class Batch:
 def _origins(found: Attempt) -> Origins:
     table = found.table
     return {} if table is None else {name: table.origin(name) for name in table.columns}
+
+
+def _brings_labels(now: Attempt, before: Attempt) -> bool:
+    held = {file.source.path for file in before.files}
+    new = (table for file, table in now.tables.items() if file.source.path not in held)
+    return any(
+        likeness.gives_labels_to(table, unlabelled, now.chosen)
+        for table in new
+        for unlabelled in list(before.tables.values())[:1]
+    )
 
 
 def _contents(batch: Batch) -> set[bytes | str]:

@@ -1,14 +1,22 @@
 """Changes to a study's data: other files, and corrections of how they are read."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 
+import numpy as np
+from msgspec import structs
+
+from blend.arrays import Floats
+from blend.data.as_read import Correction
 from blend.data.dataset import Dataset
+from blend.reading import likeness
 from blend.reading.load import load
+from blend.study import arrivals
+from blend.study.arrivals import NOTHING_SAID, Arrival, Said, WhichFile
 from blend.study.batch import Batch
-from blend.study.choices import File, Options, Source
+from blend.study.choices import File, Options, Question, Source
 from blend.study.value import Study
-from blend.text import english
 
 
 def on_the_table(study: Study) -> Batch:
@@ -29,30 +37,117 @@ def with_digits(study: Study, source: Source) -> Study:
 
 
 def with_batch(study: Study, batch: Batch) -> Study:
-    """The data stays as it is until the files leave no question open."""
+    """The data stays as it is until the files leave no question open.
+
+    Files of other parts start another study, whatever their names.
+    """
     if batch.data is None:
         return replace(study, pending=batch)
-    before = {file.source.path for file in study.main.files}
-    if any(file.source.path in before for file in batch.files):
-        return study.with_main(batch)
-    return study.succeeded_by(Study(batch))
+    if not arrivals.continues(study.main, batch):
+        return study.succeeded_by(Study(batch.correcting(())))
+    # The loaded files have the corrections, also those made while these were in question.
+    corrections = _rescaled(study.main, batch.as_read)
+    same = batch.corrections == corrections
+    return study.with_main(batch if same else batch.correcting(corrections))
 
 
-def with_sources(study: Study, sources: Sequence[Source], *, adding: bool) -> Study:
-    """Other files start afresh. A new version of a file keeps what was said about the old one."""
-    batch = on_the_table(study)
-    if adding or not batch.files:
-        return with_batch(study, batch.changed(extended(batch.files, sources)))
-    known = {file.source.path: file for file in batch.files if not is_pasted(file.source)}
-    if known.keys().isdisjoint(source.path for source in sources):
-        fresh = Batch().changed(extended((), sources))
-        return with_batch(study, fresh) if fresh.data is None else study.succeeded_by(Study(fresh))
-    files = [replace(known.get(s.path, File(s)), source=s) for s in sources]
-    return with_batch(study, batch.changed(files))
+def _rescaled(old: Batch, new: Dataset) -> tuple[Correction, ...]:
+    """A part without a serial is known by a score, so its correction follows a change of scale."""
+    corrections, before = old.corrections, old.as_read
+    if not corrections or not before.ids.equals(new.ids):
+        return corrections
+    for model in (name for name in before.models if name in new.scores):
+        was, now = before.scores[model], new.scores[model]
+        if np.array_equal(was.argsort(kind="stable"), now.argsort(kind="stable")):
+            corrections = tuple(_with_score(each, was, now) for each in corrections)
+    return corrections
 
 
-def is_pasted(source: Source) -> bool:
-    return source.path == english("file.pasted")
+def _with_score(correction: Correction, was: Floats, now: Floats) -> Correction:
+    scores = now[was == correction.score]
+    return structs.replace(correction, score=float(scores[0])) if len(scores) else correction
+
+
+def with_edited_files(study: Study, batch: Batch) -> Study:
+    """As `with_batch`, but removing a file that never gave data takes back only its upload."""
+    loaded, waiting = study.main.files, study.pending.files if study.pending else ()
+    paths = {file.source.path for file in batch.files}
+    removed = [file for file in waiting if file.source.path not in paths]
+    if not removed or any(arrivals.is_among(file, loaded) for file in removed):
+        return with_batch(study, batch)
+    earlier = {file.source.path: file for file in loaded}
+    files = [earlier.get(file.source.path) if file in removed else file for file in waiting]
+    rest = [file for file in files if file is not None]
+    is_as_loaded = len(rest) == len(loaded) and all(arrivals.is_among(f, loaded) for f in rest)
+    if not batch.files or is_as_loaded:
+        return without_pending(study)
+    if not any(arrivals.is_among(file, loaded) for file in batch.files):
+        return with_batch(study, batch)
+    return with_batch(study, on_the_table(study).changed(rest))
+
+
+def without_pending(study: Study) -> Study:
+    return replace(study, pending=None)
+
+
+def without_broken_upload(study: Study) -> Study:
+    """Files that are added are meant for the loaded ones, if nothing else could be read."""
+    waiting = study.pending
+    if waiting is None or not waiting.files or not study.main.files:
+        return study
+    is_broken = not waiting.attempt.tables and not isinstance(waiting.problem, Question)
+    return without_pending(study) if is_broken else study
+
+
+def with_sources(
+    study: Study, sources: Sequence[Source], *, adding: bool, said: Said = NOTHING_SAID
+) -> Study:
+    """A new version takes its file's place, and keeps what was said of it. Others start afresh.
+
+    Raises `WhichFile` where only the user can tell. `said` has their answers.
+    """
+    held = on_the_table(study)
+    arrival = Arrival(held, sources, adding, said)
+    if held is not study.main:
+        loaded = Arrival(study.main, sources, adding, said)
+        if not held.files:
+            return _after_removing_all(study, loaded)
+        is_for_loaded = loaded.is_expected and not arrival.is_expected
+        if is_for_loaded or _is_broken_version(held, study.main, sources):
+            arrival = loaded
+    if not arrival.belongs:
+        return with_other_files(study, sources)
+    batch = arrival.placed()
+    if batch is study.main:
+        return without_pending(study) if study.pending else study
+    return with_batch(study, batch)
+
+
+def _is_broken_version(held: Batch, loaded: Batch, sources: Sequence[Source]) -> bool:
+    """Whether all that waits is unreadable versions of loaded files, which have come again."""
+    new = [file for file in held.files if not arrivals.is_among(file, loaded.files)]
+    paths, names = {f.source.path for f in loaded.files}, {source.name for source in sources}
+    return (
+        bool(new)
+        and {file.source.path for file in held.files} == paths
+        and all(f not in held.attempt.tables and f.source.name in names for f in new)
+    )
+
+
+def _after_removing_all(study: Study, arrival: Arrival) -> Study:
+    """The last file stays in use until others come. Its choices pass only to its own version."""
+    if len(study.main.files) == 1 and arrival.has_namesakes:
+        arrival = replace(arrival, adding=False)
+        with suppress(WhichFile):
+            if arrival.belongs:
+                return with_batch(study, arrival.placed())
+    return with_other_files(study, arrival.sources)
+
+
+def with_other_files(study: Study, sources: Sequence[Source]) -> Study:
+    """Another study, once these files leave no question open."""
+    fresh = Batch().changed(arrivals.beside((), sources))
+    return with_batch(study, fresh) if fresh.data is None else study.succeeded_by(Study(fresh))
 
 
 def extended(files: Sequence[File], sources: Sequence[Source]) -> list[File]:
@@ -80,15 +175,38 @@ def without_column(study: Study, column: str) -> Study:
     return with_batch(study, main.changed(options=options))
 
 
-def with_test_sources(study: Study, sources: Sequence[Source], *, adding: bool = False) -> Study:
-    """They replace the test file, unless they are not enough by themselves, as labels are not."""
-    earlier = study.test_batch or Batch()
-    options = study.layout.imposed_on(earlier.options)
-    alone = earlier.changed(extended((), sources), options)
-    if not adding and alone.data is not None and alone.data.ng is not None:
-        return study.with_test(alone)
-    others = [f for f in earlier.files if f.source.path not in {s.path for s in sources}]
-    return study.with_test(earlier.changed(extended(others, sources), options) if others else alone)
+def with_test_sources(
+    study: Study, sources: Sequence[Source], *, adding: bool = False, said: Said = NOTHING_SAID
+) -> Study:
+    """They replace the test file, unless they are versions of its files or what it lacks."""
+    earlier = study.test_batch
+    if earlier is None or not earlier.files:
+        return with_other_test_files(study, sources)
+    arrival = Arrival(earlier, sources, adding, said)
+    if arrival.belongs:
+        batch = arrival.placed()
+        if batch.data is not None and not arrivals.continues(earlier, batch):
+            batch = batch.correcting(())
+        return study if batch is earlier else study.with_test(batch)
+    alone = with_other_test_files(study, sources)
+    if alone.test and not arrival.has_namesakes and _are_other_models(earlier, alone.test):
+        return study.with_test(replace(arrival, adding=True).placed())
+    return alone
+
+
+def with_other_test_files(study: Study, sources: Sequence[Source]) -> Study:
+    options = study.layout.imposed_on(Options())
+    return study.with_test(Batch().changed(arrivals.beside((), sources), options))
+
+
+def _are_other_models(earlier: Batch, new: Batch) -> bool:
+    """Whether each has only some of the models, and they may be of the same parts."""
+    for batch in (earlier, new):
+        is_read = len(batch.attempt.tables) == len(batch.files)
+        if batch.data is not None or not is_read or isinstance(batch.problem, Question):
+            return False
+    one, other = (batch.attempt.tables[batch.files[0]] for batch in (earlier, new))
+    return likeness.of_tables(one, other, earlier.options).parts != likeness.Parts.OTHER
 
 
 def with_direction(study: Study, model: str, *, lower: bool) -> Study:

@@ -15,9 +15,11 @@ from blend.analysis.evaluate import default_goal
 from blend.analysis.findings import findings
 from blend.data.dataset import Dataset, Finding
 from blend.methods.by_variant import wanted
+from blend.reading.likeness import unchanged_columns
+from blend.rules.formulas import columns_of
 from blend.rules.record import TypeLimit
 from blend.study.batch import Batch, Layout
-from blend.study.choices import Choices, Edits, Goal, Line, Recipe, Rule, Stages
+from blend.study.choices import Choices, Edits, Goal, Line, Recipe, Rule, Settings, Stages
 from blend.study.records import DataFile, Release, RemovedLot, StudyRule
 
 Value = TypeVar("Value")
@@ -227,17 +229,42 @@ class Study:
     def with_main(self, main: Batch) -> "Study":
         """The same study, corrected. What was chosen stays, as far as its columns do."""
         old, new = self.data, main.parts
-        alike = {model for model in new.models if old.sign(model) == new.sign(model)}
+        alike = {name for name in self._unchanged_in(main) if old.sign(name) == new.sign(name)}
         study = replace(self.without_fitted(), main=main, pending=None)
         study = study.editing(
             thresholds={m: value for m, value in self.edits.thresholds.items() if m in alike}
         )
-        if (
-            alike == set(old.models) == set(new.models)
-            and old.features.keys() == new.features.keys()
-        ):
-            return study._with_usable_goal()
-        return study._for_other_columns()
+        same_columns = (old.scores.keys(), old.features.keys(), old.lower_is_ng) == (
+            new.scores.keys(),
+            new.features.keys(),
+            new.lower_is_ng,
+        )
+        if not same_columns:
+            return study._for_other_columns()
+        return study._without_values_on(new.inputs.keys() - alike)._with_usable_goal()
+
+    def _unchanged_in(self, main: Batch) -> set[str]:
+        """The columns whose values mean in `main` what they mean here."""
+        before = self.main
+        if before.files == main.files and before.options.decimal == main.options.decimal:
+            return self.data.inputs.keys() & main.parts.inputs.keys()
+        return unchanged_columns(before.as_read, main.as_read)
+
+    def _without_values_on(self, columns: set[str]) -> "Study":
+        """Without what was set by hand in the units that these columns had."""
+        if not columns:
+            return self
+
+        def unset(settings: Settings) -> Settings:
+            return replace(settings, stages=replace(settings.stages, threshold=None))
+
+        chosen = self.choices
+        blends = (e for e in self.edits.blends if columns.isdisjoint(columns_of(e.formula)))
+        return self.choosing(
+            stages=replace(chosen.stages, threshold=None),
+            settings=unset(chosen.settings),
+            recipe=structs.replace(chosen.recipe, settings=unset(chosen.recipe.settings)),
+        ).editing(blends=tuple(blends), variants={}, stages=None)
 
     def with_main_corrected(self, main: Batch) -> "Study":
         """As `with_main`, but other labels for the same parts leave a frozen formula as it is."""

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import pytest
+from made import line, saved
 
 
 def files_in(shared, name):
@@ -116,3 +117,29 @@ def test_each_files_id_is_chosen_apart_after_the_join_has_failed(visit, tmp_path
     for nth, column in ((1, "tag"), (2, "code")):
         tab.select("Part id", column, nth)
     assert "cnn.csv and qa.csv: 6 OK and 6 NG parts" in tab.text()
+
+
+def test_new_versions_and_a_broken_upload_leave_the_other_files_alone(visit, tmp_path):
+    table = line(models=4).table()
+
+    def model(name, factor=1):
+        return saved(
+            tmp_path, f"{name}.csv", table[["id", "label"]].assign(score=factor * table[name])
+        )
+
+    tab = visit("data").upload(*map(model, ("m0", "m1", "m2"))).choose("Lower is NG", "m1")
+    tab.upload(model("m1", -1))
+    assert "new version of 'm1.csv'" in tab.text() and "3 models. Lower is NG for m1" in tab.text()
+
+    (broken := tmp_path / "broken.xlsx").write_bytes(b"PK\3\4")
+    tab.upload(broken)
+    assert all(word in tab.text() for word in ("not read", "m2.csv\n210 rows", "Lower is NG\n"))
+    tab.page.get_by_text("Add to the files below").click()
+    assert "4 models. Lower is NG for m1" in tab.idle().upload(model("m3")).text()
+
+    tab.upload(saved(tmp_path, "m2.csv", line(1).table()[["id", "label", "m2"]]))
+    assert "has other parts than the loaded file" in tab.text()
+    assert "has other parts" not in tab.press("Discard the upload").text()
+    tab.upload(saved(tmp_path, "m2.csv", table[["id"]].assign(id="b" + table["id"], score=0.5)))
+    choose(tab, 0)
+    assert "Still in use: 150 OK and 60 NG parts, 4 models" in tab.text()

@@ -1,7 +1,7 @@
 """A batch's files, and how each is read."""
 
 import codecs
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, get_args
@@ -41,15 +41,15 @@ class Slot:
         )
 
 
-def show(batch: Batch, slot: Slot) -> None:
-    many = len(batch.files) > _SHOWN_OPEN
-    title = text("files.count", n=len(batch.files))
+def show(batch: Batch, slot: Slot, only: Sequence[File] = ()) -> None:
+    files = only or batch.files
+    title, many = text("files.count", n=len(files)), len(files) > _SHOWN_OPEN
     with st.expander(title, expanded=batch.attempt.table is None) if many else st.container():
-        unread_first = sorted(batch.files, key=batch.attempt.tables.__contains__)
-        for file in batch.files if len(batch.files) <= _LISTED else unread_first[:_LISTED]:
+        unread_first = sorted(files, key=batch.attempt.tables.__contains__)
+        for file in files if len(files) <= _LISTED else unread_first[:_LISTED]:
             _file_row(batch, slot, file)
-        if len(batch.files) > _LISTED:
-            say(text("files.more", n=len(batch.files) - _LISTED), "quiet")
+        if len(files) > _LISTED:
+            say(text("files.more", n=len(files) - _LISTED), "quiet")
 
 
 def _file_row(batch: Batch, slot: Slot, file: File) -> None:

@@ -63,6 +63,11 @@ def grave(batch: Batch) -> list[Finding]:
     return [finding for finding in findings_of(batch) if finding.code in _GRAVE]
 
 
+def about_files(batch: Batch) -> list[Finding]:
+    """The findings to show beside the uploader: the grave ones, and a request for labels."""
+    return [each for each in findings_of(batch) if each.code in (*_GRAVE, "no_labels")]
+
+
 def fold_findings(batch: Batch, of: str = "") -> list[Finding]:
     """Puts the findings away in a popover, except the grave ones, which it gives."""
     found, serious = findings_of(batch), grave(batch)

@@ -171,7 +171,7 @@ def _value_columns(form: Form, slot: Slot) -> None:
 
     def several(code: str, names: Sequence[str], value: list[str], change: Any) -> None:
         more = {"placeholder": text("roles.nothing"), "wrap": len(value) <= 30}
-        controls.several(code, names, value, slot.choosing(change), **more)
+        controls.several(code, names, value, slot.choosing(change), of=slot.name, **more)
 
     cells = st.columns([2, 1, 2])
     with cells[0]:
@@ -184,7 +184,10 @@ def _value_columns(form: Form, slot: Slot) -> None:
         with cells[2].container(gap=None):
             add = partial(slot.choosing(with_features), [*features, *spare])
             controls.button(
-                "spare", text("roles.use_spare", n=len(spare)), add, icon=":material/add:"
+                f"spare {slot.name}",
+                text("roles.use_spare", n=len(spare)),
+                add,
+                icon=":material/add:",
             )
             say(text("roles.spare", names=spare), "quiet")
 

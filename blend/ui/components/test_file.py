@@ -6,9 +6,18 @@ from blend.study import intake
 from blend.study.batch import Batch
 from blend.study.value import Study
 from blend.text import text
-from blend.ui.components import controls, file_list, header, question_box, roles_form, uploads
+from blend.ui.components import (
+    controls,
+    file_list,
+    header,
+    question_box,
+    roles_form,
+    uploads,
+    which_file,
+)
 from blend.ui.components.display import row, say
 from blend.ui.components.file_list import Slot
+from blend.ui.desk import desk
 from blend.views import sentences
 
 
@@ -17,12 +26,14 @@ def _put(study: Study, test: Batch) -> Study:
 
 
 _SLOT = Slot("test", lambda study: study.test_batch, _put)
+_INLET = which_file.Inlet(_SLOT, intake.with_test_sources, intake.with_other_test_files)
 
 
-def uploader() -> None:
-    uploads.uploader(
-        "test.upload",
-        lambda study, sources, followed: intake.with_test_sources(study, sources, adding=followed),
+def uploader(code: str = "test.upload") -> None:
+    own = desk()
+    uploads.receiver(
+        code,
+        lambda new, followed: which_file.take(own, _INLET, new, adding=False, followed=followed),
     )
 
 
@@ -32,26 +43,37 @@ def show(study: Study) -> None:
     if (test := study.test_batch) is None:
         return
     with place:
+        which_file.show(_INLET)
         with row("center"):
             grave = []
-            if test.problem is None:
+            is_usable = test.data is not None and test.data.ng is not None
+            if is_usable:
                 say(
                     text("test.judging", name=test.parts.name, parts=sentences.parts(test.parts)),
                     "note",
                 )
                 grave = header.fold_findings(test, "test")
-            if test.files and test.problem is None:
+            if test.files and is_usable:
                 with st.popover(text("test.how")), st.container(width=900):
                     _reading(test)
             controls.button(
                 "drop test", text("test.drop"), controls.does(lambda now: now.with_test(None))
             )
+        if test.data is not None and test.data.ng is None:
+            say(text("test.unlabelled", name=test.name), "warning")
+            _ask_for_files(test)
         if test.problem is not None:
             question_box.show(test, _SLOT)
-            with st.container(border=True):
-                _reading(test)
-            st.stop()
+            _ask_for_files(test)
         header.findings(test.parts, grave, "test")
+
+
+def _ask_for_files(test: Batch) -> None:
+    """Stops the page, with the way to bring what is lacking in view."""
+    uploader("test.upload_more")
+    with st.container(border=True):
+        _reading(test)
+    st.stop()
 
 
 def _reading(test: Batch) -> None:

@@ -6,19 +6,30 @@ from typing import Any
 import streamlit as st
 
 from blend.errors import InputError
-from blend.study import intake
+from blend.study import arrivals, intake
+from blend.study.batch import Batch
 from blend.study.choices import Source
 from blend.study.sources import TABLE_TYPES
 from blend.study.store import study_file
 from blend.study.value import Study
 from blend.text import english, text
-from blend.ui.components import controls, file_list, header, question_box, roles_form, uploads
+from blend.ui.components import (
+    controls,
+    file_list,
+    header,
+    question_box,
+    roles_form,
+    uploads,
+    which_file,
+)
 from blend.ui.components.display import row, say
 from blend.ui.components.file_list import Slot
 from blend.ui.desk import desk
 from blend.views import sentences
 
-_SLOT = Slot("main", intake.on_the_table, intake.with_batch)
+_SLOT = Slot("main", intake.on_the_table, intake.with_edited_files)
+_LOADED = Slot("loaded", lambda study: study.main, intake.with_batch)
+_INLET = which_file.Inlet(_SLOT, intake.with_sources, intake.with_other_files)
 
 
 def open_study(sources: list[Source], _followed: bool) -> None:
@@ -30,27 +41,65 @@ def open_study(sources: list[Source], _followed: bool) -> None:
 
 
 def show(study: Study) -> None:
-    batch = intake.on_the_table(study)
-    _inputs(can_add=bool(batch.files))
-    if not batch.files:
+    _inputs(can_add=bool(intake.on_the_table(study).files))
+    which_file.show(_INLET)
+    if study.pending is None:
         if study.main.files:
-            say(text("files.stays"), "note")
-        return
+            _loaded(study)
+    elif study.pending.files:
+        _pending(study, study.pending)
+    elif study.main.files:
+        say(text("files.stays"), "note")
+
+
+def _loaded(study: Study) -> None:
+    said = [text("files.loaded", parts=sentences.parts(study.data))]
+    if replaced := _just_replaced(study):
+        said.append(text("files.replaced", files=replaced))
+    say("\n".join(said), "good")
+    header.findings(study.data, header.about_files(study.main))
+    question_box.show(study.main, _SLOT)
+    _reading(study.main, _SLOT)
+
+
+def _just_replaced(study: Study) -> list[str]:
+    """The files of which the last edit brought a new version."""
+    past = desk().history.past
+    if not past or past[-1].study.id != study.id:
+        return []
+    before = past[-1].study.main.files
+    paths = {file.source.path for file in before if not arrivals.is_pasted(file.source)}
+    new = (file.source for file in study.main.files if not arrivals.is_among(file, before))
+    return [source.path for source in new if source.path in paths]
+
+
+def _pending(study: Study, batch: Batch) -> None:
+    """Files that have given no data yet, above the loaded ones if they are other files."""
+    new = [file for file in batch.files if not arrivals.is_among(file, study.main.files)]
     if batch.problem is not None:
         question_box.show(batch, _SLOT, text("files.stays"))
-    elif batch is study.main:
-        say(text("files.loaded", parts=sentences.parts(study.data)), "good")
-        header.findings(study.data, header.grave(study.main))
-        question_box.show(batch, _SLOT)
     else:
         # A later Blend may have no question where the one that saved the study had one.
         again = controls.does(
             lambda now: intake.with_batch(now, intake.on_the_table(now).changed())
         )
         controls.button("read again", text("files.use"), again, type="primary")
+    if new and not any(file in batch.attempt.tables for file in new):
+        with st.container(border=True):
+            file_list.show(batch, _SLOT, only=new)
+    else:
+        _reading(batch, _SLOT)
+        if new and study.main.files:
+            controls.button("discard", text("files.discard"), controls.does(intake.without_pending))
+    if new and study.main.files:
+        say(text("files.in_use", parts=sentences.parts(study.data)), "note")
+        _reading(study.main, _LOADED)
+
+
+def _reading(batch: Batch, slot: Slot) -> None:
     with st.container(border=True), st.spinner(text("progress.reading")):
-        file_list.show(batch, _SLOT)
-        roles_form.show(batch, _SLOT)
+        file_list.show(batch, slot)
+        roles_form.show(batch, slot)
         file_list.preview(batch)
 
 
@@ -70,8 +119,10 @@ def _inputs(*, can_add: bool) -> None:
         if any(map(study_file.is_study, sources)):
             open_study(sources, followed)
             return
-        adding = followed or own.view("adding", False)
-        own.edit(lambda study: intake.with_sources(study, sources, adding=adding))
+        adding = own.view("adding", False)
+        if adding and not followed:
+            own.edit(intake.without_broken_upload)
+        which_file.take(own, _INLET, sources, adding=adding, followed=followed)
 
     def take_pasted() -> None:
         if isinstance(pasted, _Pasted) and pasted.cells.strip():
