@@ -176,7 +176,8 @@ def test_a_removed_files_direction_does_not_pass_to_the_next(name):
 
 def test_the_last_file_takes_its_direction_along_and_one_lot_of_two_does_not():
     study = saying(given(START, model("m0")), lower_is_ng=("score",))
-    assert not given(removing(study, "m0.csv"), model("m1")).data.lower_is_ng
+    for name in ("m1.csv", "m0.csv"):
+        assert not given(removing(study, "m0.csv"), model("m1", name)).data.lower_is_ng
     assert given(removing(study, "m0.csv"), model("m0")).data.lower_is_ng == {"score"}
     lots = given(study, model("m0", "b.csv", table=TABLE.assign(id="b" + TABLE["id"])), adding=True)
     assert removing(lots, "m0.csv").data.lower_is_ng == {"score"}

@@ -135,12 +135,11 @@ def _is_broken_version(held: Batch, loaded: Batch, sources: Sequence[Source]) ->
 
 
 def _after_removing_all(study: Study, arrival: Arrival) -> Study:
-    """The last file stays in use until others come. Its choices pass only to its own version."""
+    """The last file stays in use until others come. Its choices pass only to the same scores."""
     if len(study.main.files) == 1 and arrival.has_namesakes:
-        arrival = replace(arrival, adding=False)
+        # A file that is added replaces its namesake only if its content shows it to be a version.
         with suppress(WhichFile):
-            if arrival.belongs:
-                return with_batch(study, arrival.placed())
+            return with_batch(study, replace(arrival, adding=True).placed())
     return with_other_files(study, arrival.sources)
 
 

@@ -1,5 +1,7 @@
 """A test file: separate parts to judge on, in place of folds."""
 
+from typing import NoReturn
+
 import streamlit as st
 
 from blend.study import intake
@@ -44,33 +46,31 @@ def show(study: Study) -> None:
         return
     with place:
         which_file.show(_INLET)
-        with row("center"):
-            grave = []
-            is_usable = test.data is not None and test.data.ng is not None
-            if is_usable:
-                say(
-                    text("test.judging", name=test.parts.name, parts=sentences.parts(test.parts)),
-                    "note",
-                )
-                grave = header.fold_findings(test, "test")
-            if test.files and is_usable:
-                with st.popover(text("test.how")), st.container(width=900):
-                    _reading(test)
-            controls.button(
-                "drop test", text("test.drop"), controls.does(lambda now: now.with_test(None))
-            )
-        if test.data is not None and test.data.ng is None:
-            say(text("test.unlabelled", name=test.name), "warning")
-            _ask_for_files(test)
         if test.problem is not None:
             question_box.show(test, _SLOT)
             _ask_for_files(test)
+        if test.parts.ng is None:
+            say(text("test.unlabelled", name=test.name), "warning")
+            _ask_for_files(test)
+        with row("center"):
+            say(text("test.judging", name=test.name, parts=sentences.parts(test.parts)), "note")
+            grave = header.fold_findings(test, "test")
+            if test.files:
+                with st.popover(text("test.how")), st.container(width=900):
+                    _reading(test)
+            _drop_button()
         header.findings(test.parts, grave, "test")
 
 
-def _ask_for_files(test: Batch) -> None:
+def _drop_button() -> None:
+    controls.button("drop test", text("test.drop"), controls.does(lambda now: now.with_test(None)))
+
+
+def _ask_for_files(test: Batch) -> NoReturn:
     """Stops the page, with the way to bring what is lacking in view."""
-    uploader("test.upload_more")
+    with row():
+        uploader("test.upload_more")
+        _drop_button()
     with st.container(border=True):
         _reading(test)
     st.stop()
