@@ -258,3 +258,12 @@ def test_the_loaded_file_comes_back_past_an_unrelated_one_in_question():
     before = by_hand(TWO)
     asking = given(before, source("a.csv", line(1).table().assign(label=[-1, 1] * 105)))
     assert asking.pending and given(asking, source("a.csv", TWO)) == before
+
+
+def test_parts_that_are_numbered_from_one_have_no_serials():
+    old, new = (
+        line(seed).table().drop(columns="label").assign(id=range(1, 211)) for seed in (0, 1)
+    )
+    before = given(START, source("a.csv", old.drop(index=5)))
+    assert given(before, source("a.csv", new.drop(index=9))).id != before.id
+    assert given(before, source("a.csv", old.assign(m0=old["m0"] * 2))).id == before.id

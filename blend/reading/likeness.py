@@ -12,7 +12,7 @@ import pandas as pd
 from blend.arrays import Counts, Floats, Mask
 from blend.data.dataset import Dataset
 from blend.errors import InputError
-from blend.reading import clues, matching
+from blend.reading import matching
 from blend.reading.options import Options
 from blend.reading.proposals.numeric import measurements, named_scores
 from blend.reading.proposals.truth import label_columns
@@ -68,9 +68,12 @@ class Rows:
             labels = codes == np.bincount(codes).argmax()
         numeric = measurements(table, {id_name, label})
         scores = {n: table[n].parsed.values for n in named_scores(table, numeric) or numeric}
-        if id_name is None or clues.is_counter(table[id_name]):
+        if id_name is None:
             return cls(pd.RangeIndex(len(table)), False, labels, scores)
-        return cls(pd.Index(table[id_name].text.to_pandas()), True, labels, scores)
+        ids = table[id_name]
+        # Every lot has a part 1, also where rows have been left out or sorted since.
+        is_numbered = ids.whole_numbers and bool(np.isin(ids.parsed.values, (0, 1)).any())
+        return cls(pd.Index(ids.text.to_pandas()), not is_numbered, labels, scores)
 
     @classmethod
     def in_data(cls, data: Dataset) -> "Rows":
