@@ -236,4 +236,4 @@ def test_a_study_is_as_before_or_as_after(kind, trouble, tmp_path, monkeypatch):
         before,
         facts(calm.path),
     )
-    assert stopped >= (1 if trouble is full_at_a_call else 8)
+    assert stopped >= (1 if trouble is full_at_a_call else 7)

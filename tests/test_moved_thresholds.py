@@ -56,6 +56,17 @@ def test_they_share_it_too_for_a_band_that_was_drawn_on_the_rules_own_parts():
     assert signed.rule.proof.confidence == pytest.approx(0.975)
 
 
+def test_they_share_it_too_at_a_threshold_that_an_earlier_lot_has_set(tmp_path):
+    rng, path = np.random.default_rng(0), tmp_path / "s.study"
+    limits = {"max_escape": 0.05, "max_overkill": 0.05}
+    made = blend.fit(parts(rng, rng.normal(6, 1, 20)), study=path, **limits)
+    for lot in "AB":
+        blend.verify(made, parts(rng, rng.normal(6, 1, 100), prefix=lot), study=path)
+    signed = rule_verdict.signed(blend.Study.open(path))
+    assert signed.set_by_lots and signed.verdict.escape.total == 220
+    assert signed.rule.proof.confidence == pytest.approx(0.975)
+
+
 def sinking(ng_fall, ok_fall):
     """The fit on 600 parts of each class, whose scores fall by exactly so much over time."""
     rng, time = np.random.default_rng(0), np.linspace(-0.5, 0.5, 600)

@@ -275,6 +275,17 @@ def test_no_flipped_byte_changes_a_study_or_loses_it_at_the_next_write(stride, p
     assert outcomes == {"refused", "whole"}
 
 
+@pytest.mark.parametrize(
+    ("field", "value"), [("total", -1e308), ("percentiles", []), ("kept", -1), ("parts", 10**30)]
+)
+def test_figures_that_no_lot_could_have_are_refused(field, value):
+    name, text = next(pair for pair in members_of(converted()).items() if b'"kept"' in pair[1])
+    record = json.loads(text)
+    record[0]["watched"][0]["lots"][0]["inputs"]["camera"][field] = value
+    with pytest.raises(blend.InputError, match="damaged"):
+        opened(with_member(converted(), name, json.dumps(record).encode()))
+
+
 def edited_and_used(draws, value):
     records = {name: text for name, text in members_of(converted()).items() if text[:2] == b"[{"}
     name = draws.draw(st.sampled_from(list(records)))

@@ -14,6 +14,7 @@ from blend.study.merging import merged
 from blend.study.store import format1, lock, members
 from blend.study.store.database import MEMBER_TABLES, Database, error_code, journal_of, log_of
 from blend.study.store.description import Reader, Writer
+from blend.study.store.figures import with_possible_figures
 from blend.study.store.members import Members, refusing
 from blend.study.value import Study
 from blend.writing import (
@@ -58,12 +59,13 @@ def study_in(source: Path | bytes, known: Iterable[Study]) -> Study:
     """The study in a file of any format. Call it under `refusing`."""
     if source == b"" or head_of(source) is None:
         with io.BytesIO(source) if isinstance(source, bytes) else source.open("rb") as file:
-            return format1.read(file)
+            return with_possible_figures(format1.read(file))
     with closing(Database(source)) as database, database.transaction():
         database.check(_TABLES)
         if database.unpacked_size() > members.MAX_BYTES:
             raise OverflowError(members.MAX_BYTES)
-        return Reader(Members(database.get), known).study(str(database.value(_HEAD)))
+        study = Reader(Members(database.get), known).study(str(database.value(_HEAD)))
+    return with_possible_figures(study)
 
 
 def read(where: str | os.PathLike[str] | Source, known: Iterable[Study] = ()) -> Study:
@@ -171,7 +173,8 @@ class Editing:
                     database.execute("UPDATE head SET name = ?", (head,))
                     database.sweep(_HEAD)
         except sqlite3.DatabaseError as error:
-            if error_code(error) != sqlite3.SQLITE_CORRUPT:
+            # A damaged header can mark the file as one to be read only.
+            if error_code(error) not in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_READONLY):
                 raise
             self._stamp = _stamp(self._target)
             return False
@@ -179,6 +182,7 @@ class Editing:
         return True
 
     def _replace(self, study: Study) -> None:
+        check_writable(self.path)
         if _stamp(self._target) != self._stamp:
             raise InputError("study.changed_meanwhile", path=self.path)
         # SQLite would apply them to the new file.
