@@ -316,3 +316,14 @@ def test_any_edit_of_a_record_gives_a_result_or_a_clear_error(draws, value):
 @given(st.data(), odd)
 def test_many_more_edits_do_too(draws, value):
     edited_and_used(draws, value)
+
+
+def test_the_wildest_real_lots_are_no_impossible_figures(tmp_path):
+    rule, path = blend.fit(line(), "sum").rule, tmp_path / "s.study"
+    blend.Study.of(line()).save(path)
+    inode = path.stat().st_ino
+    for seed, wild in enumerate((-1.7e308, 1.7e308, np.inf, np.nan), 1):
+        day = line(seed).table().drop(columns="label")
+        day.loc[5:, "m0"] = wild
+        blend.monitor(rule, day, study=path)
+        assert len(blend.Study.open(path).files) == seed and path.stat().st_ino == inode
