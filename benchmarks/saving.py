@@ -11,6 +11,7 @@ import pandas as pd
 from playwright.sync_api import sync_playwright
 
 import blend
+from benchmarks import growing
 from benchmarks.common import parts, timed
 from benchmarks.screen import DRAG, dashboard, until_changed
 from blend.views.downloads import csv_bytes
@@ -57,6 +58,7 @@ def study_file(path):
 
 
 def main():
+    yield from growing.tables()
     with sync_playwright() as playwright, tempfile.TemporaryDirectory() as folder:
         os.environ["BLEND_DATA_DIR"] = folder
         (path := Path(folder) / "scores.csv").write_bytes(csv_bytes(parts(10**6, 0.01).table()))

@@ -65,6 +65,16 @@ def _mix(data: Dataset) -> dict[str, int]:
     return {str(name): int(n) for counts in found for name, n in counts.head(200).items() if n}
 
 
+def _by_name_and_value(names: Places, values: Floats) -> Counts:
+    """The order of `np.lexsort`, which is slow. Few names tie, so only those need their values."""
+    order = np.argsort(names)
+    same = np.diff(names[order]) == 0
+    tied = np.flatnonzero(np.append(same, False) | np.append(False, same))
+    rows = order[tied]
+    order[tied] = rows[np.lexsort((rows, values[rows], names[rows]))]
+    return order
+
+
 def describe(data: Dataset, columns: Sequence[str], most: int = IN_A_RULE) -> Origin:
     data = judged_by(data, columns)
     # Scores tell parts apart better than features, which may take only a few values.
@@ -76,9 +86,10 @@ def describe(data: Dataset, columns: Sequence[str], most: int = IN_A_RULE) -> Or
         rows = np.flatnonzero(data.labels == ng)
         if len(rows) > most:
             rows = np.random.default_rng(0).choice(rows, most, replace=False)
-        records = np.rec.fromarrays([_names(data, rows), totals[rows]], _RECORD)
-        order = np.lexsort((records["value"], records["name"]))
-        return records[order].tobytes(), values[rows[order]].astype("<f4").tobytes()
+        names = _names(data, rows)
+        order = _by_name_and_value(names, totals[rows])
+        records = np.rec.fromarrays([names[order], totals[rows[order]]], _RECORD)
+        return records.tobytes(), values[rows[order]].astype("<f4").tobytes()
 
     (seen_ok, values_ok), (seen_ng, values_ng) = sample(False), sample(True)
     return Origin(

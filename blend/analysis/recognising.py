@@ -37,10 +37,18 @@ def _names(data: Dataset, rows: Counts) -> Iterator[Places]:
                 yield origins.hashed(names := names.str.replace(added, "", regex=True))
 
 
+def _among(many: Places, few: Places) -> Mask:
+    """As `np.isin`, but without sorting the many."""
+    return np.asarray(pd.Index(many).isin(few)) if len(few) else np.zeros(len(many), bool)
+
+
 def _by_name(known: NDArray[Any], names: Places, values: Floats, near: float) -> Mask:
     """The parts with a remembered name and nearly its value, as after rounding or another run."""
+    namesakes = known[_among(known["name"], names) & (known["name"] > 0)]
+    if not len(namesakes):
+        return np.zeros(len(names), bool)
     pairs = pd.DataFrame({"name": names, "value": values}).reset_index()
-    pairs = pairs.merge(pd.DataFrame(known[known["name"] > 0]).drop_duplicates("name"), on="name")
+    pairs = pairs.merge(pd.DataFrame(namesakes).drop_duplicates("name"), on="name")
     now, then = pairs["value_x"].to_numpy(), pairs["value_y"].to_numpy()
     close, ordered = np.abs(now - then) <= near, np.sort(then)
     within = np.searchsorted(ordered, now + near, "right") - np.searchsorted(ordered, now - near)
@@ -155,7 +163,7 @@ def _met(
             old, left = np.zeros(len(rows), bool), np.ones(len(known.records), bool)
             for names in spellings:
                 old |= (named := _by_name(known.records, names, sums[rows], near))
-                left &= ~np.isin(known.records["name"], names[named])
+                left &= ~_among(known.records["name"], names[named])
             meeting = _Meeting(known.records["value"][left], sums[rows][~old])
             if meeting.beyond_chance() or meeting.too_long_for_chance():
                 theirs, old[~old] = meeting.pairs()

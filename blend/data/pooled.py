@@ -2,35 +2,60 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from blend.arrays import Counts
 from blend.data.dataset import Categories, Column, Dataset
 from blend.data.extras import Extras
 from blend.data.roles import GROUP, PART
 
+Piece: TypeAlias = tuple[Counts, list[str]]
+"""Each row's place among some texts, or -1 for a gap."""
 
-def _texts(values: Sequence["pd.Series[str]"]) -> Categories:
-    return pd.Categorical(pd.concat([each.astype("string") for each in values]))
+
+def _piece(values: Column) -> Piece:
+    if isinstance(values, np.ndarray):
+        values = pd.Categorical(pd.Series(values).astype("string"))
+    return values.codes, list(map(str, values.categories.tolist()))
+
+
+def _texts(pieces: Sequence[Piece]) -> Categories:
+    """The pieces end to end, with only the texts that occur."""
+    starts = np.cumsum([0, *(len(texts) for _, texts in pieces)])
+    places = np.concatenate(
+        [
+            np.where(own < 0, -1, own + start)
+            for (own, _), start in zip(pieces, starts[:-1], strict=True)
+        ]
+    )
+    occurs = np.bincount(places + 1, minlength=starts[-1] + 1)[1:] > 0
+    texts = np.array([text for _, texts in pieces for text in texts], object)
+    texts[~occurs] = None
+    merged = pd.Categorical(pd.array(texts, "string"))
+    return pd.Categorical.from_codes(np.append(merged.codes, -1)[places], dtype=merged.dtype)
 
 
 def _column(pieces: Sequence[Column]) -> Column:
     if all(isinstance(piece, np.ndarray) for piece in pieces):
         return np.concatenate([np.asarray(piece) for piece in pieces])
-    return _texts([pd.Series(piece) for piece in pieces])
+    return _texts([_piece(piece) for piece in pieces])
 
 
 def _role(name: str, lots: Sequence[Dataset]) -> Categories:
-    def of(place: int, data: Dataset) -> "pd.Series[str]":
+    def of(place: int, data: Dataset) -> Piece:
         values = data.roles.get(name)
         if name == PART.name:
             # Two lots may each count their parts from 1.
             codes = np.arange(len(data)) if values is None else values.codes
-            return f"{place + 1}-" + pd.Series(codes).astype(str)
-        stand_in = data.name if name == GROUP.name else None
-        return pd.Series([stand_in] * len(data) if values is None else values)
+            numbers, places = np.unique(codes, return_inverse=True)
+            return places, [f"{place + 1}-{number}" for number in numbers.tolist()]
+        if values is not None:
+            return _piece(values)
+        return np.full(len(data), 0 if name == GROUP.name else -1), [data.name]
 
     return _texts([of(place, data) for place, data in enumerate(lots)])
 

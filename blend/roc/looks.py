@@ -8,6 +8,8 @@ import math
 from bisect import bisect_left
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import count
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,6 +20,7 @@ Look = tuple[int, int]
 """The mistakes and the parts so far."""
 
 _NEGLIGIBLE = 1e-30
+_MOST_PARTS = 10**13
 
 
 def first_look(looks: Sequence[Look], fewest: float) -> float:
@@ -54,31 +57,55 @@ def _chances(parts: int, rate: float) -> tuple[int, Floats]:
 def _further(counts: Counts, chances: Floats, most: int, rate: float, risk: float) -> int:
     """The fewest further parts after which so few mistakes have no more than that chance."""
     near = counts <= most
-    return bisect_left(
-        range(10**13),
-        True,
-        key=lambda more: float(chances[near] @ _at_most(most - counts[near], more, rate)) <= risk,
-    )
+    room, chances = most - counts[near], chances[near]
+
+    def is_enough(more: int) -> bool:
+        return float(chances @ _at_most(room, more, rate)) <= risk
+
+    bound = 256
+    while bound < _MOST_PARTS and not is_enough(bound):
+        bound = min(16 * bound, _MOST_PARTS)
+    return bisect_left(range(bound), True, key=is_enough)
+
+
+class _Step(NamedTuple):
+    """A point of the boundary: with these parts, up to `most` mistakes prove the limit."""
+
+    most: int
+    parts: int
+    spent: float
+    """The risk that the later looks have taken so far."""
+    start: int
+    chances: Floats
+    """Of a rule exactly at the limit: the chance of each count from `start`, and no pass before."""
+
+
+@lru_cache(1024)
+def _step(number: int, first: int, limit: float, confidence: float) -> _Step:
+    """The boundary's steps, from 0 for the first look. Asked for in turn, each is found once."""
+    at_first = most_allowed(first, limit, confidence)
+    if not number:
+        return _Step(at_first, first, 0.0, *_chances(first, limit))
+    most, parts, spent, start, chances = _step(number - 1, first, limit, confidence)
+    unspent = max(1 - confidence - float(_at_most(at_first, first, limit)), _NEGLIGIBLE)
+    counts = start + np.arange(len(chances))
+    open_ = (counts > most) & (chances > _NEGLIGIBLE)
+    counts, chances = counts[open_], chances[open_]
+    most += 1 + (most - at_first) // 20
+    # Half of what is left goes by the time that the mistakes have grown fourfold.
+    due = unspent * (1 - math.sqrt((at_first + 1) / (most + 1)))
+    more = _further(counts, chances, most, limit, due - spent)
+    offset, added = _chances(more, limit)
+    start, chances = int(counts[0]) + offset, np.convolve(chances, added)
+    spent += float(chances[: max(most + 1 - start, 0)].sum())
+    return _Step(most, parts + more, spent, start, chances)
 
 
 @lru_cache(1024)
 def later_look(wrong: int, first: int, limit: float, confidence: float) -> tuple[int, float]:
     """The parts that prove the limit with so many mistakes, and the bound's confidence there."""
-    most = at_first = most_allowed(first, limit, confidence)
-    if wrong <= at_first:
+    if wrong <= most_allowed(first, limit, confidence):
         return first, confidence
-    unspent = max(1 - confidence - float(_at_most(at_first, first, limit)), _NEGLIGIBLE)
-    # Of a rule that is exactly at the limit: the chance of each count, if it has not yet passed.
-    (start, chances), parts, spent = _chances(first, limit), first, 0.0
-    while most < wrong:
-        counts = start + np.arange(len(chances))
-        open_ = (counts > most) & (chances > _NEGLIGIBLE)
-        counts, chances = counts[open_], chances[open_]
-        most += 1 + (most - at_first) // 20
-        # Half of what is left goes by the time that the mistakes have grown fourfold.
-        due = unspent * (1 - math.sqrt((at_first + 1) / (most + 1)))
-        more = _further(counts, chances, most, limit, due - spent)
-        offset, step = _chances(more, limit)
-        start, chances, parts = int(counts[0]) + offset, np.convolve(chances, step), parts + more
-        spent += float(chances[: max(most + 1 - start, 0)].sum())
+    steps = (_step(number, first, limit, confidence) for number in count())
+    parts = next(step.parts for step in steps if step.most >= wrong)
     return parts, max(1 - float(_at_most(wrong, parts - 1, limit)), confidence)

@@ -4,8 +4,10 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, compress
 from typing import Literal
+
+import numpy as np
 
 from blend.roc import binomial
 from blend.roc.confusion import Confusion
@@ -61,22 +63,28 @@ class Claim:
     def _first(self) -> int:
         return int(first_look(self._looks, self._in_one_look(0)))
 
-    def _later(self, wrong: int) -> tuple[int, float]:
-        """The parts that a look after the first takes, and the confidence of its bound."""
+    def _on_boundary(self, wrong: int) -> tuple[int, float]:
+        """The parts that the boundary for later looks asks for, and its confidence there."""
         effect, limit = self.effect, self.limit or 0
         fewest = binomial.more_needed(0, 0, limit, self.confidence) or 0
         first = max(round(self._first / effect), fewest)
         parts, level = later_look(math.ceil(wrong / effect), first, limit, self.confidence)
-        return max(math.ceil(parts * effect), self._in_one_look(wrong)), level
+        return math.ceil(parts * effect), level
 
-    def _passes(self, wrong: int, total: int) -> bool:
-        usual = total >= self._in_one_look(wrong)
-        return usual and (total == self._first or total >= self._later(wrong)[0])
+    def _later(self, wrong: int) -> tuple[int, float]:
+        """The parts that a look after the first takes, and the confidence of its bound."""
+        parts, level = self._on_boundary(wrong)
+        return max(parts, self._in_one_look(wrong)), level
 
     @cached_property
     def _has_passed(self) -> bool:
         """A pass has spent its risk once and for all, so from then on the usual bound will do."""
-        return any(self._passes(*look) for look in self._looks)
+        wrong, total = np.reshape(self._looks, (-1, 2)).T / self.effect
+        usual = binomial.upper_bounds(wrong, total, self.confidence) <= (self.limit or 1)
+        return any(
+            total == self._first or total >= self._on_boundary(wrong)[0]
+            for wrong, total in compress(self._looks, usual)
+        )
 
     @property
     def looked_again(self) -> bool:

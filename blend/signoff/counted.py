@@ -44,10 +44,12 @@ def whole_parts(data: Dataset, rows: Mask) -> Mask:
 def first_copies(data: Dataset) -> Mask:
     """False for each further row of a part that is listed more than once."""
     first, keys = np.ones(len(data), bool), data.fingerprints + data.labels
-    rows = np.flatnonzero(pd.Series(keys).duplicated(keep=False))
+    if len(pd.unique(keys)) == len(keys) or (data.named and data.ids.is_unique):
+        return first
     if data.named:
+        rows = np.flatnonzero(pd.Series(keys).duplicated(keep=False))
         first[rows] = ~pd.DataFrame({"key": keys[rows], "id": data.ids.take(rows)}).duplicated()
-    elif len(rows):
+    else:
         codes = pd.factorize(keys)[0]
         first = ~(_in_repeated_runs(codes) | _in_surplus(codes))
     return first

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from blend.arrays import Counts, Floats, Hashes
 from blend.data.dataset import Dataset
@@ -41,7 +43,7 @@ def in_order(values: "pd.Series[str]") -> Floats:
 def _sorted_by_score(data: Dataset, scores: Floats, places: Floats) -> bool:
     order = np.argsort(places, kind="stable")
     steps = (np.diff(values[order]) for values in (scores, *data.scores.values()))
-    return any(step.any() and max((step >= 0).mean(), (step <= 0).mean()) == 1 for step in steps)
+    return any(step.any() and ((step >= 0).all() or (step <= 0).all()) for step in steps)
 
 
 def timeline(data: Dataset, scores: Floats) -> Floats:
@@ -57,16 +59,21 @@ def timeline(data: Dataset, scores: Floats) -> Floats:
     if lots is not None and np.count_nonzero(np.diff(lots.codes)) >= len(lots.categories):
         return ranks(np.nan_to_num(in_order(pd.Series(lots.astype(object)))))
     if not _sorted_by_score(data, scores, rows):
-        return ranks(rows)
+        return (rows + 0.5) / len(rows)
     by_name = in_order(pd.Series(data.ids.astype(str)))
     return unknown if _sorted_by_score(data, scores, by_name) else ranks(by_name)
+
+
+def _has_several_stems(names: pd.Index) -> bool:
+    """Whether names differ in more than their digits. Few lots do, and Arrow tells it quickly."""
+    return len(pc.unique(pc.replace_substring_regex(pa.array(names.array), r"\d+", ""))) > 1
 
 
 def kinds(data: Dataset) -> Hashes:
     """Files are often sorted by defect or by folder. Without a time, that order is no trend."""
     if data.times is None and data.defect_type is not None:
         return hash_rows([data.defect_type], len(data))
-    if data.times is None and data.named:
+    if data.times is None and data.named and _has_several_stems(data.ids):
         stems = pd.Categorical(data.ids.str.replace(r"\d+", "", regex=True))
         if 1 < len(stems.categories) <= _MOST_KINDS:
             return hash_rows([stems], len(data))

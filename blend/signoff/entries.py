@@ -8,8 +8,7 @@ import numpy as np
 import pandas as pd
 
 from blend.analysis import origin
-from blend.analysis.recognising import met
-from blend.arrays import Counts, Floats, Mask
+from blend.arrays import Counts, Floats, Hashes, Mask
 from blend.data.dataset import Dataset
 from blend.data.folds import deal, most_folds
 from blend.data.roles import GROUP
@@ -19,8 +18,11 @@ from blend.roc.curve import Curve
 from blend.rules.formulas import ByVariant, Formula, columns_of
 from blend.rules.record import SHARES, Origin, Tally
 from blend.rules.scoring import ranking_on
-from blend.signoff.counted import first_copies, one_row_each, whole_parts
+from blend.signoff import drift
+from blend.signoff.counted import first_copies, one_row_each
 from blend.signoff.lots_alike import mean_lot_size
+from blend.signoff.met_before import Recognised
+from blend.signoff.worked_out import mark_of, mark_of_parts
 
 _SKETCHED = 200
 _STAND_INS = 100_000
@@ -72,6 +74,8 @@ class Entry:
     given: Dataset | None = None
     """With the rows that were met before."""
     thinned: int = 0
+    source: str = ""
+    """A hash of what a later lot was made from, with the rows that were met before."""
 
     @classmethod
     def own(cls, formula: Formula, data: Dataset, set_aside: int = SHARES) -> "Entry":
@@ -92,20 +96,21 @@ class Entry:
         )
 
     @classmethod
-    def later(cls, formula: Formula, data: Dataset, before: Iterable[Origin | None]) -> "Entry":
-        """Without the parts that were met `before`."""
-        columns = columns_of(formula)
-        data = judged_by(data, columns)
-        new, relabelled = np.ones(len(data), bool), np.zeros(len(data), bool)
-        for earlier in before:
-            old, otherwise = met(earlier, data, columns)
-            new, relabelled = new & ~whole_parts(data, old), relabelled | otherwise
+    def later(cls, formula: Formula, data: Dataset, before: Iterable[Origin]) -> "Entry":
+        """Of a later lot, without the parts that were met `before`."""
+        data = judged_by(data, columns := columns_of(formula))
+        return cls.without(formula, data, Recognised.among(data, columns, before))
+
+    @classmethod
+    def without(cls, formula: Formula, data: Dataset, old: Recognised) -> "Entry":
+        """Of the parts that the formula judges, without those that were recognised."""
+        columns, new = columns_of(formula), old.new_rows(data)
         rows = _only(data, new)
         parts = _only(rows, first_copies(rows))
         parts, scores, counted = _once(formula, parts, np.ones(len(parts), bool))
         lost = _unscored_ok(data, columns) if new.any() else 0
         key = origin.key(data, columns)
-        known = len(data) - len(rows), int(relabelled.sum())
+        known = len(data) - len(rows), old.relabelled
         return cls(data.name, key, rows, parts, scores, counted, lost, *known, data)
 
     @classmethod
@@ -122,6 +127,25 @@ class Entry:
         roles = {GROUP.name: pd.Categorical.from_codes(rows % lots, names)}
         parts = Dataset(tally.name, pd.Index(rows), rows < len(sides[0]), {}, roles=roles)
         return cls(tally.name, tally.key, parts, parts, scores, np.ones(len(rows), bool))
+
+    @cached_property
+    def mark(self) -> str:
+        """A hash of all that this entry adds to a ledger."""
+        source = self.source or mark_of_parts(self.given or self.rows, list(self.rows.scores))
+        counted = self.scores, self.parts.labels, self.counted, self.unscored_ok
+        return mark_of(source, counted, self.known, self.relabelled, self.thinned)
+
+    @cached_property
+    def _orders(self) -> dict[tuple[bool, int], tuple[Floats, Hashes]]:
+        return {}
+
+    def order(self, ng: bool, step: int) -> tuple[Floats, Hashes]:
+        """When every so-manyth part of one class was made, from 0 to 1, and its kind."""
+        if (ng, step) not in self._orders:
+            rows = np.flatnonzero(self.parts.labels == ng)[::step]
+            parts = self.parts.take(rows)
+            self._orders[ng, step] = drift.timeline(parts, self.scores[rows]), drift.kinds(parts)
+        return self._orders[ng, step]
 
     @cached_property
     def curve(self) -> Curve:
@@ -141,12 +165,20 @@ class Entry:
     def corrected(self) -> int:
         return 0 if self.given is None else len(self.given.corrections)
 
+    def look(self, ng: bool, low: float, high: float) -> tuple[int, int]:
+        """The mistakes and the parts of one class, as in `tally`."""
+        if ng:
+            return int(self.curve.ng.searchsorted(low)), self.curve.n_ng
+        rejected = self.curve.n_ok - int(self.curve.ok.searchsorted(high))
+        lost = 0 if low < high else self.unscored_ok
+        return rejected + lost, self.curve.n_ok + self.unscored_ok
+
     def tally(self, low: float, high: float) -> Tally:
         """An escape is an NG part judged OK, and overkill an OK part judged NG."""
-        held, rejected, lost = self.curve.counts(low), self.curve.counts(high), self.unscored_ok
-        fp = rejected.fp + (0 if low < high else lost)
-        counts = Confusion(held.tp, held.fn, fp, held.n_ok + lost - fp)
-        reviewed = Confusion(tp=held.tp - rejected.tp, fp=held.fp + lost - fp)
+        (escaped, n_ng), (rejected, n_ok) = self.look(True, low, high), self.look(False, low, high)
+        counts = Confusion(n_ng - escaped, escaped, rejected, n_ok - rejected)
+        not_rejected, held = self.look(True, high, high)[0], self.look(False, low, low)[0]
+        reviewed = Confusion(tp=not_rejected - escaped, fp=held - rejected)
         met_before = self.known, self.relabelled
         return Tally(
             self.name,

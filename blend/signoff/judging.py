@@ -1,7 +1,7 @@
 """The one place that makes a verdict: from a ledger, the limits, and where the threshold goes."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Literal, TypeAlias
 
 from msgspec import structs
@@ -206,11 +206,21 @@ def _placed_rule(ledger: Ledger, limits: Spec, review: bool) -> Rule:
 
 def _settled_rule(ledger: Ledger, limits: Spec, review: bool) -> Rule:
     """The rule at the thresholds of the first lots that prove any, with the proof of all lots."""
-    for end in range(1, len(ledger.lines)):
-        early = _placed_rule(replace(ledger, lines=ledger.lines[:end]), limits, review)
-        if not early.provisional:
-            return ledger.proved(early, limits, "picked")
-    rule = _placed_rule(ledger, limits, review)
+
+    @cache
+    def placed_after(end: int) -> Rule:
+        return _placed_rule(ledger if end == last else ledger.up_to(end), limits, review)
+
+    def proves(end: int) -> bool:
+        asked = "proves a threshold", ledger.marks[end], limits, review
+        return ledger.worked_out.result(asked, bool, lambda: not placed_after(end).provisional)
+
+    last = len(ledger.lines)
+    # A single line has no history, and hashing the rule's own parts would cost more than it saves.
+    first = next(filter(proves, range(1, last + 1)), last) if last > 1 else last
+    if first < last:
+        return ledger.proved(placed_after(first), limits, "picked")
+    rule = placed_after(last)
     if not rule.provisional or rule.review_from is not None or not limits.limits_escapes:
         return rule
     # A few new NG parts do not undo what the parts that shaped the formula have shown.

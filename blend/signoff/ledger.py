@@ -8,7 +8,7 @@ import math
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple
+from itertools import accumulate
 
 import numpy as np
 from msgspec import structs
@@ -17,13 +17,11 @@ from blend.analysis import origin
 from blend.data.dataset import Dataset
 from blend.data.pooled import pooled
 from blend.reading.row_sets import judged_by
-from blend.roc import binomial
 from blend.roc.confusion import Confusion
 from blend.roc.curve import Curve
 from blend.rules.formulas import Gate, Kernel, Trees, inner
 from blend.rules.record import (
     Chosen,
-    Doubt,
     Origin,
     Proof,
     Spec,
@@ -37,21 +35,11 @@ from blend.signoff import by_type, lots_alike
 from blend.signoff.audit import fair_sample
 from blend.signoff.claim import Claim, shares
 from blend.signoff.entries import Entry
+from blend.signoff.met_before import Known, Recognised
 from blend.signoff.signs import NG, OK, Signs, lot_numbers
 from blend.signoff.verdict import USUAL_LOT, Price
-
-_WORST_LOT = 3
-"""In standard deviations between lots."""
-_WORSE_BY_CHANCE = 0.01
-
-
-class _Weighed(NamedTuple):
-    """What the scores of one class add to its counts. `Proof` explains each."""
-
-    effect: float = 1.0
-    clear: bool = False
-    doubt: Doubt = ""
-    outlasts_trend: bool = False
+from blend.signoff.weighing import Weighing
+from blend.signoff.worked_out import WorkedOut, mark_of, mark_of_parts
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,27 +48,28 @@ class Ledger:
     """As it was made or opened."""
     lines: tuple[Entry | Tally, ...] = ()
     """Where the parts are not at hand, the rule's record of them stands in."""
-    known: tuple[Origin, ...] = ()
-    """Parts that cannot count again, beside those of the later entries."""
+    known: Known = field(default_factory=Known)
+    """Beside the parts of the later entries."""
     tries: Tries = field(default_factory=Tries)
     set_aside: int = 0
     """If it is not 0, the first line is the rule's own parts."""
     inherited: float = 0.0
     """In the ledger of one defect type, what all NG parts have shown about lots."""
+    worked_out: WorkedOut = field(default_factory=WorkedOut)
 
     @classmethod
     def blank(cls, rule: Rule) -> "Ledger":
         """For a single look, to which nothing that the rule has met counts."""
         met = rule.proof.seen if rule.proof else ()
-        return cls(rule, known=(*filter(None, [rule.origin]), *met))
+        return cls(rule, known=Known((*filter(None, [rule.origin]), *met)))
 
     @classmethod
     def begun(cls, rule: Rule, own: Dataset | None, at_hand: Collection[str] = ()) -> "Ledger":
         """With the rule's own proof. `at_hand` has the keys of the lots that will be added."""
-        ledger, proof = cls.blank(rule), rule.sound_proof
+        known, proof = cls.blank(rule).known.origins, rule.sound_proof
         whole = [] if own is None else [origin.describe(own, rule.columns, origin.IN_A_STUDY)]
         if proof is None:
-            return replace(ledger, known=(*ledger.known, *whole))
+            return cls(rule, known=Known((*known, *whole)))
         lines: list[Entry | Tally] = list(proof.ledger)
         first = 1 if proof.set_aside else 0
         if first and own is not None:
@@ -88,10 +77,10 @@ class Ledger:
             relabelled = own.corrections or proof.ledger[0].corrected
             lines[0] = entry if relabelled or entry.key == lines[0].key else lines[0]
         if all(line.key in at_hand for line in lines[first:]):
-            lines, ledger = lines[:first], replace(ledger, known=ledger.known[:1])
+            lines, known = lines[:first], known[:1]
         if any(proof.doubts):
             lines = [_without_counts(line) if isinstance(line, Tally) else line for line in lines]
-        return cls(rule, tuple(lines), (*ledger.known, *whole), proof.tries, proof.set_aside)
+        return cls(rule, tuple(lines), Known((*known, *whole)), proof.tries, proof.set_aside)
 
     @property
     def relabelled(self) -> bool:
@@ -101,12 +90,37 @@ class Ledger:
             return False
         return (first.key, first.corrected) != (proof.ledger[0].key, proof.ledger[0].corrected)
 
-    def adding(self, data: Dataset) -> "Ledger":
-        before = [*self.known, *self._traces(origin.IN_A_STUDY)]
-        fair = fair_sample(self.rule, scored := judged_by(data, self.rule.columns))
-        entry = Entry.later(self.rule.formula, data if fair is scored else fair, before)
-        entry = replace(entry, given=data, thinned=len(scored) - len(fair))
+    def adding(self, data: Dataset, like: Entry | None = None) -> "Ledger":
+        """With one more lot. `like` is its entry in another ledger of the rule, which may serve."""
+        columns = self.rule.columns
+        fair = fair_sample(self.rule, scored := judged_by(data, columns))
+        parts, earlier = mark_of_parts(fair, columns), [entry.source for entry in self.later]
+        old = self.worked_out.result(
+            ("recognised", columns, self.known.mark, earlier, parts),
+            Recognised,
+            lambda: Recognised.among(
+                fair, columns, (*self.known.origins, *self._traces(origin.IN_A_STUDY))
+            ),
+            lambda found: found.fits(fair),
+        )
+        source, entry = mark_of(parts, old), like
+        if entry is None or entry.given is not data or entry.source != source:
+            entry = Entry.without(self.rule.formula, fair, old)
+            entry = replace(entry, given=data, thinned=len(scored) - len(fair), source=source)
         return replace(self, lines=(*self.lines, entry))
+
+    def up_to(self, end: int) -> "Ledger":
+        """The ledger as it was with so many lines."""
+        return replace(self, lines=self.lines[:end])
+
+    @cached_property
+    def marks(self) -> list[str]:
+        """For each number of lines from 0, a hash of all that a proof on those depends on."""
+        # A forest has too many numbers to spell out.
+        rule = structs.asdict(self.rule) | {"formula": self.rule.formula_hash}
+        start = mark_of(rule, self.tries, self.set_aside, self.inherited)
+        lines = (line.mark if isinstance(line, Entry) else mark_of(line) for line in self.lines)
+        return list(accumulate(lines, mark_of, initial=start))
 
     @cached_property
     def entries(self) -> list[Entry]:
@@ -118,10 +132,15 @@ class Ledger:
         return [line for line in self.lines[bool(self.set_aside) :] if isinstance(line, Entry)]
 
     def _traces(self, most: int) -> list[Origin]:
+        """What is remembered of the later lots, with up to so many parts of each class."""
         if not (lots := [entry.rows for entry in self.later if len(entry.rows)]):
             return []
         found = origin.describe(pooled(lots, self.rule.columns), self.rule.columns, most)
         return [structs.replace(found, seen=" ".join(entry.key for entry in self.later))]
+
+    @cached_property
+    def _traces_in_a_rule(self) -> list[Origin]:
+        return self._traces(origin.IN_A_RULE)
 
     @cached_property
     def recorded(self) -> list[Tally]:
@@ -149,22 +168,23 @@ class Ledger:
 
         Stored counts are dropped if the new threshold could cause more mistakes.
         """
-        then = self.rule.thresholds
         return [
-            line.tally(low, high)
-            if isinstance(line, Entry)
-            else _without_counts(line, ng=low > then[0], ok=high < then[1])
+            line.tally(low, high) if isinstance(line, Entry) else self._moved(line, low, high)
             for line in self.lines
         ]
 
-    def _carried(self, side: int) -> float:
+    def _moved(self, stored: Tally, low: float, high: float) -> Tally:
+        then = self.rule.thresholds
+        return _without_counts(stored, ng=low > then[0], ok=high < then[1])
+
+    def carried(self, side: int) -> float:
         """What the rule's own data showed about lots, unless those parts are here to show it."""
         at_hand = self.set_aside and isinstance(self.lines[0], Entry) and not self.recorded
         own = 0.0 if at_hand or self.rule.origin is None else self.rule.origin.alike[side]
         return max(own, self.inherited if side == NG else 0.0)
 
     def alike(self, side: int) -> float:
-        return max(self.signs[side].alike.shown, self._carried(side))
+        return max(self.signs[side].alike.shown, self.carried(side))
 
     def effect(self, side: int, limit: float | None, alike: float | None = None) -> float:
         if limit is None:
@@ -175,16 +195,22 @@ class Ledger:
             return least
         totals = [(self.curve.n_ng, self.curve.n_ok)[side]]
         totals += [(line.counts.n_ng, line.counts.n_ok)[side] for line in self.recorded]
-        live = Signs(self.entries, side, flattered=False).mean_lot_size
-        sizes = [live, *(line.companions[side] for line in self.recorded)]
+        live = Signs(self.entries, side, flattered=False) if self.recorded else self.signs[side]
+        sizes = [live.mean_lot_size, *(line.companions[side] for line in self.recorded)]
         size = float(np.average(sizes, weights=totals)) if any(totals) else USUAL_LOT
         return max(lots_alike.effect(alike, size, limit), least)
 
     def claim(
         self, side: int, at: Sequence[float], spec: Spec, level: float, effect: float
     ) -> Claim:
-        counts = [tally.counts for tally in self.tallies(*at)]
-        return Claim(tuple(shares(counts, side)), spec.rates[side], level, effect)
+        """One class against its limit, with a look after each lot."""
+        looks = []
+        for line in self.lines:
+            if isinstance(line, Entry):
+                looks.append(line.look(side == NG, *at))
+            else:
+                looks += shares([self._moved(line, *at).counts], side)
+        return Claim(tuple(look for look in looks if look[1]), spec.rates[side], level, effect)
 
     def trend(self, side: int) -> float:
         """In standard deviations, how much nearer to a mistake the next parts may lie.
@@ -193,59 +219,6 @@ class Ledger:
         """
         return 1.5 * self.signs[side].fall(self.signs[1 - side])
 
-    def _weighed(self, side: int, at: Sequence[float], spec: Spec, level: float) -> _Weighed:
-        if (limit := spec.rates[side]) is None:
-            return _Weighed()
-        signs, effect = self.signs[side], self.effect(side, limit)
-        if any(line.relabelled for line in self.lines):
-            return _Weighed(effect, doubt="labels")
-
-        def if_worse(by: float, effect: float) -> Claim:
-            """As if every score lay so many standard deviations nearer to a mistake."""
-            step = (by * signs.scale or math.inf) * (1 if side == NG else -1)
-            return self.claim(side, [at[0] + step, at[1] + step], spec, level, effect)
-
-        clear = False
-        if effect > 1 and not self.recorded and not self._carried(side):
-            spread = math.sqrt(signs.alike.shown / max(1 - signs.alike.shown, 1e-9))
-            clear = not if_worse(_WORST_LOT * spread, 1).wrong
-        effect = 1.0 if clear else effect
-        claim = self.claim(side, at, spec, level, effect)
-        if claim.status == "not shown" and (before := self._effect_when_met(side, at, spec, level)):
-            claim = replace(claim, effect=(effect := min(before, effect)))
-        if claim.status != "not met" and self._lately_broken(side, claim):
-            return _Weighed(effect, clear, "worse")
-        if claim.status != "met" or not (trend := self.trend(side)):
-            return _Weighed(effect, clear)
-        outlasts = if_worse(trend, effect).status == "met"
-        return _Weighed(effect, clear, "" if outlasts else "trend", outlasts)
-
-    def _effect_when_met(self, side: int, at: Sequence[float], spec: Spec, level: float) -> float:
-        """A lot that is no worse than the earlier ones takes no verdict away. 0 if none stood."""
-        if len(self.lines) < 2 or self.effect(side, spec.rates[side]) == 1:
-            return 0.0
-        earlier = replace(self, lines=self.lines[:-1])
-        if (
-            self.signs[side].last_is_worse
-            or earlier.claim(side, at, spec, level, 1).status != "met"
-        ):
-            return 0.0
-        then = earlier._weighed(side, at, spec, level)
-        was_met = earlier.claim(side, at, spec, level, then.effect).status == "met"
-        return then.effect if was_met and not then.doubt else 0.0
-
-    def _lately_broken(self, side: int, claim: Claim) -> bool:
-        """A long good record must not hide that the latest lots break the limit by themselves."""
-        wrong, total, limit = 0, 0, claim.limit or 0
-        level = 1 - _WORSE_BY_CHANCE / max(len(claim.added) - 1, 1)
-        usual = 0.0 if self.rule.origin is None else self.rule.origin.alike[side]
-        for more_wrong, more in reversed(claim.added[1:]):
-            wrong, total = wrong + more_wrong, total + more
-            effect = lots_alike.effect(usual, more, limit)
-            if binomial.lower_bound(wrong / effect, total / effect, level) > limit:
-                return True
-        return False
-
     def _lots(self) -> int:
         """Those with a part in the counts. One file that marks none tells nothing."""
         numbers = zip(lot_numbers(self.entries), self.entries, strict=True)
@@ -253,18 +226,30 @@ class Ledger:
         found = len(live) + sum(
             max(line.lots, 1) for line in self.recorded if line.counts != Confusion()
         )
-        marked = any(tally.lots for tally in self.tallies(*self.rule.thresholds))
-        return found if found > 1 or marked else 0
+        if found > 1:
+            return found
+        return found if any(tally.lots for tally in self.tallies(*self.rule.thresholds)) else 0
+
+    @cached_property
+    def _narrowed(self) -> dict[tuple[TypeLimit | None, Spec], "Ledger | None"]:
+        """The ledgers of `of_type` and `overall`, with all that they have worked out."""
+        return {}
 
     def of_type(self, limit: TypeLimit, spec: Spec) -> "Ledger":
         """The same account, with only these among its NG parts."""
-        lines = by_type.lines_of(limit, self.lines, self.rule.proof)
-        return replace(self, lines=lines, inherited=self.overall(spec).alike(NG))
+        if (limit, spec) not in self._narrowed:
+            lines = by_type.lines_of(limit, self.lines, self.rule.proof)
+            inherited = self.overall(spec).alike(NG)
+            self._narrowed[limit, spec] = replace(self, lines=lines, inherited=inherited)
+        return self._narrowed[limit, spec] or self
 
     def overall(self, spec: Spec) -> "Ledger":
         """The account behind the limits on all parts."""
-        lines = tuple(by_type.for_all_types(line, spec, self.rule.origin) for line in self.lines)
-        return self if lines == self.lines else replace(self, lines=lines)
+        if (None, spec) not in self._narrowed:
+            made_on = self.rule.origin
+            lines = tuple(by_type.for_all_types(line, spec, made_on) for line in self.lines)
+            self._narrowed[None, spec] = None if lines == self.lines else replace(self, lines=lines)
+        return self._narrowed[None, spec] or self
 
     def _type_proof(
         self, limit: TypeLimit, at: Sequence[float], spec: Spec, level: float
@@ -279,7 +264,7 @@ class Ledger:
                 added[place] = seen.added[0] if limit.is_observation else added[place]
         if limit.is_observation:
             return TypeProof(limit, tuple(added), untyped=untyped)
-        weighed = ledger._weighed(NG, at, spec.of_type(limit), level)
+        weighed = Weighing(ledger, NG, at, spec.of_type(limit), level).result()
         return TypeProof(limit, tuple(added), weighed.effect, weighed.doubt, untyped)
 
     def proved(self, rule: Rule, spec: Spec, chosen: Chosen) -> Rule:
@@ -287,7 +272,7 @@ class Ledger:
         at, level = rule.thresholds, self.tries.level(spec, chosen)
         overall = self.overall(spec)
         tallies, rule = overall.tallies(*at), structs.replace(rule, spec=spec, version=VERSION)
-        ng, ok = (overall._weighed(side, at, spec, level) for side in (NG, OK))
+        ng, ok = (Weighing(overall, side, at, spec, level).result() for side in (NG, OK))
         earlier = self.rule.proof.seen if self.rule.proof and self.recorded else ()
         proof = Proof(
             counts=Price.of(tallies).counts,
@@ -303,7 +288,7 @@ class Ledger:
             doubts=(ng.doubt, ok.doubt),
             outlasts_trend=ng.outlasts_trend or ok.outlasts_trend,
             unordered=any(entry.parts.unordered for entry in self.entries),
-            seen=(*earlier, *self._traces(origin.IN_A_RULE)),
+            seen=(*earlier, *self._traces_in_a_rule),
             types=tuple(self._type_proof(limit, at, spec, level) for limit in spec.by_type),
         )
         traces = rule.origin and structs.replace(
@@ -317,14 +302,13 @@ class Ledger:
             return None
         ledger = replace(self, lines=())
         for place, line in enumerate(self.lines):
-            as_read = (
-                isinstance(line, Entry) and line.given and (line.given.uncorrected or line.given)
-            )
-            if as_read and (place or not self.set_aside):
-                ledger = ledger.adding(as_read)
-            else:
-                own = Entry.own(self.rule.formula, as_read, self.set_aside) if as_read else line
-                ledger = replace(ledger, lines=(*ledger.lines, own))
+            if isinstance(line, Entry) and line.given:
+                as_read = line.given.uncorrected or line.given
+                if place or not self.set_aside:
+                    ledger = ledger.adding(as_read, like=line)
+                    continue
+                line = Entry.own(self.rule.formula, as_read, self.set_aside)
+            ledger = replace(ledger, lines=(*ledger.lines, line))
         return ledger
 
 

@@ -137,7 +137,8 @@ def fit_to_spec(
         if not set_aside:
             # New parts owe nothing for a choice that was made before they were seen.
             return Ledger(rule, tries=Tries(declared=tries.declared)), found
-        return Ledger(rule, (Entry.own(formula, data, set_aside),), (), tries, set_aside), found
+        own = Entry.own(formula, data, set_aside)
+        return Ledger(rule, (own,), tries=tries, set_aside=set_aside), found
 
     if one_model := is_one_model(data, method, settings):
         ledger, found = fitted(parts, SHARES if _worth_counting(parts, spec, tries) else 0)
@@ -167,7 +168,7 @@ def with_own_parts(rule: Rule, data: Dataset) -> Rule:
     if rule.models != rule.columns[:1] or rule.formula != alone(data, rule.columns[0]):
         return rule
     tries = Tries(choices(data, rule.method, Settings()))
-    ledger = Ledger(rule, (Entry.own(rule.formula, data),), (), tries, SHARES)
+    ledger = Ledger(rule, (Entry.own(rule.formula, data),), tries=tries, set_aside=SHARES)
     return judge(ledger, Spec(), Picked(rule)).rule
 
 

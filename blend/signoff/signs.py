@@ -26,9 +26,11 @@ def lot_numbers(entries: Sequence[Entry]) -> list[Counts]:
     found = []
     for place, entry in enumerate(entries):
         lots = entry.parts.group
-        names = [place] if lots is None else list(map(str, lots.categories))
-        own = np.array([*(numbers.setdefault(name, len(numbers)) for name in names), -1])
-        found.append(own[np.zeros(len(entry.parts), int) if lots is None else lots.codes])
+        if lots is None:
+            found.append(np.full(len(entry.scores), numbers.setdefault(place, len(numbers))))
+        else:
+            own = (numbers.setdefault(str(name), len(numbers)) for name in lots.categories)
+            found.append(np.array([*own, -1])[lots.codes])
     return found
 
 
@@ -91,12 +93,11 @@ class Signs:
         step, start = len(self._margins) // _FOR_A_TREND + 1, 0
         rows, when, kinds = [], [], []
         for entry, members in zip(self.entries, self._members, strict=True):
-            own = np.flatnonzero(members)
-            parts, scores = entry.parts.take(own[::step]), entry.scores[own[::step]]
-            rows.append(start + np.arange(len(own))[::step])
-            when.append(start + len(own) * drift.timeline(parts, scores))
-            kinds.append(drift.kinds(parts))
-            start += len(own)
+            size, (time, own_kinds) = int(members.sum()), entry.order(self.side == NG, step)
+            rows.append(np.arange(start, start + size, step))
+            when.append(start + size * time)
+            kinds.append(own_kinds)
+            start += size
         if not start:
             return drift.Drift()
         taken, kind = np.concatenate(rows), np.unique(np.concatenate(kinds), return_inverse=True)[1]

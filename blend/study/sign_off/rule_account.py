@@ -16,6 +16,7 @@ from blend.signoff.applying import check_texts
 from blend.signoff.judging import Judgement, Threshold, judge
 from blend.signoff.ledger import Ledger
 from blend.signoff.products import check_product
+from blend.study import stored_results
 from blend.study.batch import Batch
 from blend.study.choices import Rule, Spec
 from blend.study.sign_off import later_lots
@@ -110,10 +111,16 @@ def account(study: Study, rule: Rule, spec: Spec) -> Account:
         check_product(rule, main)
         added.insert(0, (None, study.main, main))
 
-    recorded = {line.key for line in rule.proof.ledger} if rule.proof else set()
+    proof = rule.proof
+    recorded = {line.key for line in proof.ledger[bool(proof.set_aside) :]} if proof else set()
     keys = (origin.key(judged_by(data, columns), columns) for *_, data in added if recorded)
     at_hand = frozenset(recorded.intersection(keys))
-    ledger = study.cached("begun", (name, at_hand), lambda: Ledger.begun(rule, own, at_hand))
+    results = stored_results.worked_out(study)
+    ledger = study.cached(
+        "begun",
+        (name, at_hand, results),
+        lambda: replace(Ledger.begun(rule, own, at_hand), worked_out=results),
+    )
     places = {}
     for place, batch, data in added:
         places[place] = len(ledger.lines)

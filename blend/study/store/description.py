@@ -10,6 +10,7 @@ import msgspec
 from blend.data.as_read import Correction
 from blend.data.dataset import Dataset
 from blend.rules import rule as rules
+from blend.study import stored_results
 from blend.study.batch import Batch
 from blend.study.choices import (
     AUTO,
@@ -64,6 +65,8 @@ class _DataFile(Stored, frozen=True):
     number: int
     ledgers: tuple[str, ...]
     watched: tuple[Watched, ...]
+    results: dict[str, str] = {}  # noqa: RUF012 (msgspec copies it)
+    """See `stored_results`."""
 
 
 class _List(Stored, frozen=True):
@@ -133,7 +136,7 @@ class Writer:
     def _new_study(self, study: Study) -> str:
         main, pending, test = (self._batch(b) for b in (study.main, study.pending, study.test))
         assert main is not None
-        files = tuple(self._once(each, partial(self._file, each)) for each in study.files)
+        files = tuple(self._once(each, partial(self._file, each, study)) for each in study.files)
         listed = self._record(_List(files), files)
         own = tuple(self._once(each, partial(self._record, each)) for each in study.rules)
         record = _Study(
@@ -151,7 +154,7 @@ class Writer:
         )
         return self._record(record, [main, pending, test, listed, *own])
 
-    def _file(self, file: DataFile) -> str:
+    def _file(self, file: DataFile, study: Study) -> str:
         batch = self._batch(file.batch)
         record = _DataFile(
             file.id,
@@ -162,6 +165,7 @@ class Writer:
             file.number,
             file.ledgers,
             file.watched,
+            dict(stored_results.to_store_with(file, study)),
         )
         return self._record(record, [batch])
 
@@ -239,7 +243,7 @@ class Reader:
     def _file(self, name: str) -> DataFile:
         found = self._record(_DataFile, name)
         batch = self._batch(found.batch) if found.batch else None
-        return DataFile(
+        file = DataFile(
             found.id,
             found.name,
             found.sha256,
@@ -249,6 +253,8 @@ class Reader:
             found.ledgers,
             found.watched,
         )
+        stored_results.read_with(file, found.results)
+        return file
 
     def _batch(self, name: str) -> Batch:
         return self._once(Batch, name, self._new_batch)

@@ -1,6 +1,8 @@
 """A dataset as a study stores it, so that it opens as it was read, whatever Blend guesses later."""
 
+import json
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -17,6 +19,7 @@ from blend.text.stored import as_json, as_typed, restored_name
 
 Put = Callable[[list[Any]], str]
 """Stores some columns, and gives the name of their member."""
+_TEXT = pd.StringDtype("pyarrow", np.nan)
 
 
 class _Note(Stored, frozen=True):
@@ -142,9 +145,7 @@ def _text(column: pa.ChunkedArray | pa.Array) -> pd.Index:
     plain = pa.types.is_string, pa.types.is_large_string, pa.types.is_primitive
     if len(column) and not any(is_kind(column.type) for is_kind in plain):
         raise ValueError(column.type)
-    found: pd.Index = pd.Index(
-        pd.array(column.cast(pa.large_string()), pd.StringDtype("pyarrow", np.nan))
-    )
+    found: pd.Index = pd.Index(pd.array(column.cast(pa.large_string()), _TEXT), copy=False)
     return found
 
 
@@ -169,5 +170,11 @@ def _listed(column: pa.ChunkedArray) -> Any:
 
 
 def _message(note: _Note) -> Message:
-    words = restored_name(note.text, note.message)
+    return _worded(note.text, json.dumps(note.message))
+
+
+@lru_cache(64)
+def _worded(text: str, message: str) -> Message:
+    """Most lots of a study have the same notes, and wording one takes longer than reading a lot."""
+    words = restored_name(text, json.loads(message))
     return words.message if isinstance(words, Name) else Message("figure.verbatim", text=words)
