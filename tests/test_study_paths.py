@@ -164,3 +164,20 @@ def test_the_paths_in_format_1_go_when_it_is_converted(tmp_path):
     assert study.main.files[0].source.path.startswith("/alice/")
     study.choosing(fields={"product": "Bracket"}).save(path)
     assert reopened(path.read_bytes()).data.digest == stored.data.digest
+
+
+def test_a_command_with_a_full_path_in_an_option_can_be_run_again(run, tmp_path):
+    truth = saved(tmp_path, "truth.csv", TABLE[[ID, LABEL]])
+    cam = saved(tmp_path, "cam.csv", scores("m0", LABEL))
+    words = ["evaluate", truth, cam, "--label", f"{truth}:label", "--study", "s.study"]
+    assert [run(words)[0], run(words)[0]] == [0, 0]
+
+
+def test_a_model_that_joins_later_is_named_after_its_folder_as_is_the_first(run, tmp_path):
+    files = []
+    for folder, model, said in (("cam", "m0", ["--lower-is-ng", "score"]), ("xray", "m1", [])):
+        (tmp_path / folder).mkdir()
+        files.append(saved(tmp_path / folder, "s.csv", scores(model, LABEL)))
+        assert run(["evaluate", *files, *said, "--study", "s.study"])[0] == 0
+    data = reopened(Path("s.study").read_bytes()).data
+    assert (data.models, data.lower_is_ng) == (["cam", "xray"], {"cam"})

@@ -182,6 +182,16 @@ def study_of(data: Data, record: Record = None, *, keep: bool = False, **given: 
     return corrected(before or study, **given)
 
 
+def _repathed(option: Any, paths: Mapping[str, str]) -> Any:
+    """FILE:COLUMN, or a list of such, with other paths for the files."""
+    if isinstance(option, list | tuple):
+        return [_repathed(each, paths) for each in option]
+    for old, new in paths.items():
+        if isinstance(option, str) and option.startswith(f"{old}:"):
+            return new + option.removeprefix(old)
+    return option
+
+
 def _of_files(
     files: Sequence[File], given: dict[str, Any], before: Study | None, record: Record
 ) -> Study:
@@ -195,14 +205,22 @@ def _of_files(
             return before
     if known.keys().isdisjoint(file.source.content for file in files):
         raise InputError("study.other_data", path=record and record.path, name=before.data.name)
-    files = [
-        file
-        if file.encoding or file.sheet or file.holds != "any"
-        else known.get(file.source.content, file)
+    # A study stores short paths, whereas options and models' names go by those that are given.
+    held = {file: known[file.source.content] for file in files if file.source.content in known}
+    stored = [
+        file if file.encoding or file.sheet or file.holds != "any" else held.get(file, file)
         for file in files
     ]
-    if {*files} == {*main.files}:
-        return corrected(before, **given)
+    if {*stored} == {*main.files}:
+        shorter = {file.source.path: old.source.path for file, old in held.items()}
+        named = {name: _repathed(given[name], shorter) for name in {"label", "id"} & given.keys()}
+        return corrected(before, **(given | named))
+    longer = {old.source.path: file.source.path for file, old in held.items()}
+    origins = main.origins or main.changed().origins
+    main = replace(
+        main, origins={name: (longer.get(at, at), own) for name, (at, own) in origins.items()}
+    )
+    files = [replace(old, source=file.source) for file, old in zip(files, stored, strict=True)]
     carried = main.changed(files)
     return before.with_main(
         Batch.read(files, _applying(carried).updated(**given)).correcting(main.corrections)
