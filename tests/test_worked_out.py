@@ -18,7 +18,7 @@ from blend.study.store import study_file
 LIMIT = 0.02
 
 
-def lot(seed, mean=9.0):
+def lot(seed, mean=3.0):
     rng = np.random.default_rng(seed)
     return parts(rng, rng.normal(mean, 1, 60), 40, prefix=f"L{seed}-")
 
@@ -27,7 +27,7 @@ def lot(seed, mean=9.0):
 def line(tmp_path_factory):
     """A rule that is not met, whose third lot proves another threshold and whose fourth repeats."""
     folder = tmp_path_factory.mktemp("line")
-    rule = blend.fit(lot(99), threshold=8.0).rule
+    rule = blend.fit(lot(99), threshold=2.0).rule
     for number, frame in enumerate([lot(0), lot(1), lot(2), lot(1).head(90), lot(3)]):
         path = saved(folder, f"{number}.csv", frame)
         found = blend.verify(rule, path, study=folder / "s.study", max_escape=LIMIT)
@@ -98,7 +98,7 @@ def test_a_new_lot_does_not_replay_the_earlier_ones(line, tmp_path, monkeypatch)
 
 
 def test_the_effect_that_stood_before_a_lot_is_stored_too(tmp_path, monkeypatch):
-    rule, path = blend.fit(lot(99), threshold=4.5).rule, tmp_path / "s.study"
+    rule, path = blend.fit(lot(99, 9), threshold=4.5).rule, tmp_path / "s.study"
     for number, mean in enumerate([9, 7.5, 9.5, 8, 9.9, 8.5]):
         weighed = calls(monkeypatch, weighing.Weighing, "result")
         file = saved(tmp_path, f"{number}.csv", lot(number, mean))
