@@ -207,7 +207,7 @@ def _audit_verdict(study: Study, rule: Rule) -> tuple[Verdict | None, list[Findi
     thinned = [entry.given for entry in held.ledger.later if entry.thinned and entry.given]
     escapes = sum(price_on(rule, judged_by(data, rule.columns)).counts.fn for data in thinned)
     found = [Finding("audit", Message("monitor.audit_escapes", n=escapes))] if escapes else []
-    return judge(held.ledger, spec, "saved", held.own).as_labelled, found
+    return judge(held.ledger, spec, "saved", held.own).verdict, found
 
 
 def monitoring(study: Study, rule: Rule, added: Added | None = None) -> Monitoring:

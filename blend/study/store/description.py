@@ -29,7 +29,7 @@ from blend.study.records import DataFile, Release, RemovedLot, StudyRule, Watche
 from blend.study.store import paths
 from blend.study.store.columns import to_stream
 from blend.study.store.database import Database
-from blend.study.store.members import Members
+from blend.study.store.members import Members, Refusal
 from blend.study.store.parts import StoredParts, restored, stored
 from blend.study.value import Study
 from blend.text.stored import name_codes, with_names
@@ -288,8 +288,9 @@ def checked(study: Study) -> Study:
         and all(figures.lots for each in study.files for figures in each.watched)
         and chosen.recipe.method in (AUTO, *METHODS)
         and (chosen.goal is None or chosen.goal.kind != "threshold")
-        and all(each.rule.version <= rules.VERSION for each in study.rules)
     )
+    if (version := max((each.rule.version for each in study.rules), default=1)) > rules.VERSION:
+        raise Refusal("rule.newer", name=study.rules[-1].name, version=version, known=rules.VERSION)
     if not sound:
         raise ValueError(study.id)
     return study
