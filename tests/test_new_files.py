@@ -1,15 +1,18 @@
 """Files that arrive while others are loaded: nothing is dropped or passed on by a guess."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
+import pandas as pd
 import pytest
 from made import line, shop
 
 import blend
 from blend.reading.source import Source
-from blend.study import combination, intake, one_model, second_stage
+from blend.study import combination, comparison, correcting, intake, one_model, second_stage
 from blend.study.arrivals import WhichFile
+from blend.study.value import findings_of
 from blend.views.downloads import csv_bytes
 
 START = blend.Study.of(blend.example("b"))
@@ -154,7 +157,7 @@ def test_a_test_file_is_joined_only_to_what_it_lacks():
 
     later = line(2, models=4).table()
     study = tested(given(START, source("a.csv", TABLE)), "old.csv", line(1, models=4).table())
-    for table in (later.drop(columns="label"), later.drop(columns="m0"), BROKEN):
+    for table in (later.drop(columns="label"), later.drop(columns="m0")):
         assert paths(tested(study, "new.csv", table).test) == ["new.csv"]
     unlabelled = tested(study, "new.csv", later.drop(columns="label"))
     assert paths(tested(unlabelled, "newer.csv", TABLE.drop(columns="label")).test) == ["newer.csv"]
@@ -267,3 +270,142 @@ def test_parts_that_are_numbered_from_one_have_no_serials():
     before = given(START, source("a.csv", old.drop(index=5)))
     assert given(before, source("a.csv", new.drop(index=9))).id != before.id
     assert given(before, source("a.csv", old.assign(m0=old["m0"] * 2))).id == before.id
+
+
+def codes(study):
+    return [finding.code for finding in findings_of(study.main)]
+
+
+def corrected_twice(table):
+    """The fourth part is excluded, and the tenth relabelled."""
+    study = given(START, source("a.csv", table))
+    to = "OK" if study.data.labels[9] else "NG"
+    return study.correct("4", "excluded", "dropped").correct("10", to, "seen")
+
+
+NUMBERINGS = {
+    "no ids": lambda table: table.drop(columns="id"),
+    "numbered": lambda table: table.assign(id=range(1, len(table) + 1)),
+}
+EXPORTS = {
+    **SAME_PARTS,
+    "turned": lambda table: table.assign(m0=1 - table["m0"], m1=1 - table["m1"]),
+    "one retrained": lambda table: table.assign(m0=TABLE["m2"]),
+    "both retrained": lambda table: table.assign(m0=TABLE["m2"], m1=TABLE["m3"]),
+    "first row gone": lambda table: table.iloc[1:],
+}
+
+
+@pytest.mark.parametrize("numbering", NUMBERINGS)
+@pytest.mark.parametrize("change", sorted(EXPORTS.keys() - {"relabelled", "grown"}))
+def test_corrections_follow_parts_that_have_no_serials(change, numbering):
+    before, table = corrected_twice(NUMBERINGS[numbering](TWO)), EXPORTS[change](TWO)
+    after = given(before, source("a.csv", NUMBERINGS[numbering](table)))
+    rest = table.drop(index=3)
+    assert np.allclose(after.data.scores["m0"], rest["m0"]) and "unfitting" not in codes(after)
+    assert np.array_equal(after.data.ng, (rest["label"] == "NG") ^ (rest.index == 9))
+
+
+def test_a_correction_outlasts_the_column_by_which_its_part_was_known():
+    before = corrected_twice(TWO.drop(columns="id"))
+    assert len(intake.without_column(before, "m0").data.corrections) == 2
+
+
+@pytest.mark.parametrize("numbering", NUMBERINGS)
+def test_a_correction_is_counted_as_lost_rather_than_put_on_a_part_that_looks_alike(numbering):
+    table = TWO.drop(columns="m1").assign(m0=TWO["m0"].round())
+    table.loc[2:10, ["label", "m0"]] = "OK", 0.0
+    before = corrected_twice(NUMBERINGS[numbering](table))
+    turned = pd.concat([table.iloc[1:], table.iloc[:1]])
+    after = given(before, source("a.csv", NUMBERINGS[numbering](turned)))
+    assert after.id == before.id and not after.data.corrections
+    assert findings_of(after.main)[0].text.startswith("2 label corrections no longer fit")
+    assert "unfitting" not in codes(correcting.without_unfitting(after))
+
+
+def test_a_correction_that_the_file_has_taken_over_is_not_missed():
+    before = given(START, source("a.csv", TWO.assign(label=["OK", *TWO["label"][1:]])))
+    mended = source("a.csv", TWO.assign(label=["NG", *TWO["label"][1:]]))
+    after = given(before.correct("p0", "NG", "seen"), mended)
+    assert after.main.corrections and not {"corrected", "unfitting"} & {*codes(after)}
+
+
+@pytest.mark.parametrize("numbering", NUMBERINGS)
+@pytest.mark.parametrize("is_test", [False, True])
+def test_scores_are_joined_to_the_old_labels_only_if_the_rows_are_the_same(numbering, is_test):
+    def scores(table):
+        return source("s.csv", NUMBERINGS[numbering](table[["id", "m0", "m1"]]))
+
+    take = intake.with_test_sources if is_test else partial(intake.with_sources, adding=False)
+    labels = source("l.csv", NUMBERINGS[numbering](LABELS))
+    before = take(given(START, source("a.csv", TWO)), [scores(TWO), labels])
+    for other in (scores(line(1).table()), scores(TWO.sample(frac=1, random_state=0))):
+        for sources in ([other], [other, labels]):
+            with pytest.raises(WhichFile, match="same parts in the same order"):
+                take(before, sources)
+        assert take(before, [other], said={other: "s.csv"}).id == before.id
+    assert take(before, [scores(TWO.assign(m0=TABLE["m2"]))]).id == before.id
+
+
+def with_test_file():
+    test = source("t.csv", line(1).table())
+    return intake.with_test_sources(given(START, source("a.csv", TWO)), [test])
+
+
+def test_a_test_file_is_in_question_once_the_scores_have_been_replaced(tmp_path):
+    before = with_test_file()
+    assert given(before, source("a.csv", TWO.round(3))).test_data is not None
+    given(before, source("a.csv", TWO.assign(m1=100 * TWO["m1"]))).save(tmp_path / "s.study")
+    after, later = blend.Study.open(tmp_path / "s.study"), line(1).table()
+    same_scale = intake.with_test_sources(after, [source("t.csv", later.iloc[1:])])
+    for study in (after, same_scale):
+        with pytest.raises(blend.InputError, match="'m1' in the data were replaced"):
+            comparison.compared(study)
+    test = after.test_batch
+    confirmed = test.changed(options=test.problem.answers[0].apply(test.options))
+    assert len(after.with_test(confirmed).test_data) == len(later)
+    for name in ("t.csv", "other.csv"):
+        rescaled = source(name, later.assign(m1=100 * later["m1"]))
+        assert len(intake.with_test_sources(after, [rescaled]).test_data) == len(later)
+
+
+@pytest.mark.parametrize("name", ["t.csv", "other.csv"])
+@pytest.mark.parametrize("content", [BROKEN, b"id,label,m0,m1\n"])
+def test_a_broken_test_upload_is_refused(name, content):
+    with pytest.raises(blend.InputError, match="stays as it was"):
+        intake.with_test_sources(with_test_file(), [source(name, content)])
+
+
+@pytest.mark.parametrize("adding", [False, True])
+def test_the_ng_value_leaves_and_returns_with_its_file(adding, tmp_path):
+    def labels(name, one):
+        return source(name, LABELS.assign(label=(LABELS["label"] == one) * 1))
+
+    scores = [source(f"{name}.csv", TABLE[["id", name]]) for name in ("m0", "m1")]
+    before = saying(given(START, *scores, labels("l.csv", "OK")), ng=("0",))
+    assert removing(before, "m1.csv").data.n_ng == 60
+    removing(before, "l.csv").save(tmp_path / "s.study")
+    for file in (labels("truth.csv", "NG"), labels("l.csv", "NG"), labels("l.csv", "OK")):
+        assert given(blend.Study.open(tmp_path / "s.study"), file, adding=adding).data.n_ng == 60
+
+
+def test_no_true_labels_holds_until_a_new_version_brings_some():
+    table = SHOP.drop(columns="judge")
+    before = saying(given(START, source("a.csv", table)), label="")
+    still = given(before, source("a.csv", table.iloc[1:]))
+    assert still.pending is None and "as was chosen" in findings_of(still.main)[0].text
+    labelled = table.assign(label=np.where(SHOP["judge"], "OK", "NG"))
+    assert given(before, source("a.csv", labelled)).data.n_ng == 200
+
+
+def test_a_score_keeps_its_direction_under_a_new_heading_unless_it_is_turned():
+    for factor, lower in ((2, {"anomaly"}), (-1, set())):
+        after = given(four(), source("m1.csv", LABELS.assign(anomaly=factor * TABLE["m1"])))
+        assert after.data.lower_is_ng == lower
+
+
+def test_capitals_tell_files_apart_only_if_both_are_loaded():
+    after = given(four(), model("m1", "M1.CSV", 2))
+    assert (after.data.models, after.data.lower_is_ng) == (MODELS, {"m1"})
+    both = given(START, model("m0", "a.csv"), model("m1", "A.csv"))
+    assert np.allclose(given(both, model("m2", "A.csv")).data.scores["A"], TABLE["m2"])

@@ -6,6 +6,7 @@ from typing import cast
 
 import numpy as np
 import pandas as pd
+from msgspec import structs
 
 from blend.arrays import Counts, Mask
 from blend.data.as_read import Correction
@@ -14,7 +15,7 @@ from blend.errors import InputError
 from blend.text import Message, Name, english
 
 
-def _rows_named(data: Dataset, names: Collection[str]) -> dict[str, list[int]]:
+def rows_named(data: Dataset, names: Collection[str]) -> dict[str, list[int]]:
     wanted = names if data.named else [int(name) for name in names if name.isdecimal()]
     rows, found = np.flatnonzero(data.ids.isin(wanted)), dict[str, list[int]]()
     for row, name in zip(rows.tolist(), data.ids.take(rows).tolist(), strict=True):
@@ -27,7 +28,7 @@ def matches(data: Dataset, corrections: Sequence[Correction], ng: Mask) -> tuple
 
     They are all rows of its physical part, if that still has the label that was corrected.
     """
-    named, pairs = _rows_named(data, {each.part for each in corrections}), []
+    named, pairs = rows_named(data, {each.part for each in corrections}), []
     names_suffice = data.named
     for place, each in enumerate(corrections):
         was_ng = each.was == "NG"
@@ -92,6 +93,15 @@ def corrected(data: Dataset, corrections: Sequence[Correction]) -> Dataset:
         corrections=fitting,
         uncorrected=data,
     )
+
+
+def unfitting(data: Dataset, corrections: Sequence[Correction]) -> list[Correction]:
+    """Those that fit no part of the data as read, unless its files have come to say the same."""
+    if data.ng is None:
+        return list(corrections)
+    adopted = [c if c.to == "excluded" else structs.replace(c, was=c.to) for c in corrections]
+    places = {place for each in (corrections, adopted) for place in matches(data, each, data.ng)[0]}
+    return [each for place, each in enumerate(corrections) if place not in places]
 
 
 def left_out_reasons(data: Dataset) -> dict[str, Name]:

@@ -124,7 +124,7 @@ class Likeness:
             spread = np.subtract(*np.quantile(values, [0.75, 0.25]))
             if np.mean(np.abs(values - new[first]) <= _ROUNDING * spread) > _MOST:
                 return True
-        return _share_values(before, after)
+        return share_values(before, after)
 
     @property
     def keeps_all_values(self) -> bool:
@@ -139,7 +139,35 @@ class Likeness:
         varied = (name for name in self._common if _varies(self.old.scores[name]))
         if any(self.keeps_values(name) or self._keeps_order(name, serials) for name in varied):
             return Parts.SAME
-        unproven = Parts.SAME_SERIALS if serials else Parts.UNKNOWN
+        return self._shown_by_labels(Parts.SAME_SERIALS if serials else Parts.UNKNOWN)
+
+    @property
+    def keeps_rows(self) -> bool:
+        """Whether a join would evidently give each row the partner that it had."""
+        if self.old.has_serials and self.new.has_serials:
+            return True
+        old, new = self.old.scores, self.new.scores
+        return self._shown_by_labels(Parts.UNKNOWN) == Parts.SAME or any(
+            self._keeps_order(name, serials=False)
+            or (_varies(old[name]) and np.array_equal(old[name], new[name], equal_nan=True))
+            for name in self._common
+        )
+
+    @property
+    def new_heading(self) -> tuple[str, str] | None:
+        """The old and the new heading of a score that has only been renamed or rescaled."""
+        gone = [name for name in self.old.scores if name not in self.new.scores]
+        come = [name for name in self.new.scores if name not in self.old.scores]
+        if len(gone) != 1 or len(come) != 1:
+            return None
+        old, new = self.old.scores[gone[0]], self.new.scores[come[0]]
+        old, new = old[self._pairs[0]], new[self._pairs[1]]
+        if not (_varies(old) and _varies(new)):
+            return None
+        is_same = pd.Series(old).rank().corr(pd.Series(new).rank()) >= _SAME_ORDER
+        return (gone[0], come[0]) if is_same else None
+
+    def _shown_by_labels(self, unproven: Parts) -> Parts:
         if self.old.labels is None or self.new.labels is None:
             return unproven
         old, new = self.old.labels[self._pairs[0]], self.new.labels[self._pairs[1]]
@@ -162,7 +190,7 @@ def _varies(values: Floats | Mask) -> bool:
     return bool(len(values)) and bool((values != values[0]).any())
 
 
-def _share_values(old: Floats, new: Floats) -> bool:
+def share_values(old: Floats, new: Floats) -> bool:
     """For rows that cannot be paired, such as those without ids in another order."""
     if np.array_equal(np.sort(old), np.sort(new), equal_nan=True):
         return True

@@ -49,6 +49,10 @@ class Options:
     labelled: bool = True
     earlier: Reading | None = None
     """How the first files were read, if these are later ones."""
+    outdated: tuple[str, ...] = ()
+    """Of a test file: the columns that have got other values in the first files since it came."""
+    removed_labels: Mapping[str, Reading] = field(default_factory=dict)
+    """By a removed file's hash, what was said of its labels. That returns only with the file."""
 
     def __post_init__(self) -> None:
         for name, allowed in _ONE_OF.items():

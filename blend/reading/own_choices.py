@@ -1,15 +1,21 @@
 """What was said of one file's columns leaves with that file, and comes back only with it.
 
-Meanwhile the options hold it under a name that no column has: the file's hash and the heading.
+Meanwhile the options hold a model's choices under a name that no column has: the file's hash and
+the heading.
 """
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from blend.data.as_read import Reading
+from blend.data.dataset import Dataset
+from blend.reading import likeness
 from blend.reading.attempt import Attempt, Origins
 from blend.reading.options import Options
+from blend.reading.proposals.truth import label_columns
 from blend.reading.source import File
+from blend.reading.table import Table
 
 _AWAY = "removed "
 
@@ -18,6 +24,7 @@ def following(
     before: Attempt, files: Sequence[File], options: Options, origins: Origins
 ) -> tuple[Options, Origins]:
     """The options and origins for `files`, which take the place of those of `before`."""
+    options = _with_returning_labels(before, files, _without_removed_labels(before, files, options))
     said = {*options.lower_is_ng, *options.ignored}
     if options.earlier is not None or not said:
         return options, origins
@@ -42,6 +49,53 @@ def following(
         if name.startswith(prefix)
     }
     return options, {name: at for name, at in origins.items() if name not in away} | back
+
+
+def with_new_headings(before: Attempt, read: Mapping[File, Table], origins: Origins) -> Origins:
+    """The origins, where a new version among `read` has the same score under another heading."""
+    earlier = {file.source.path: table for file, table in before.tables.items()}
+    moved = {}
+    for file, table in read.items():
+        old = earlier.get(path := file.source.path)
+        if old is None or old.columns.keys() == table.columns.keys():
+            continue
+        if headings := likeness.of_tables(old, table, before.chosen).new_heading:
+            moved[path, headings[0]] = path, headings[1]
+    return {name: moved.get(at, at) for name, at in origins.items()}
+
+
+def _without_removed_labels(before: Attempt, files: Sequence[File], options: Options) -> Options:
+    paths = {file.source.path for file in files}
+    said = Reading(label=options.label, ng=options.ng, ok=options.ok, unlabelled=options.unlabelled)
+    if not (said.label or said.ng or said.ok or said.unlabelled) or options.by_name:
+        return options
+    if all(file.source.path in paths for file in before.files):
+        return options
+    outcome = before.outcome
+    label = (
+        outcome.reading.label if isinstance(outcome, Dataset) and outcome.reading else said.label
+    )
+    holders = [
+        file
+        for file, table in before.tables.items()
+        if (table.find(label) if label else label_columns(table))
+    ]
+    removed = [file for file in holders if file.source.path not in paths]
+    # What was said of labels that contradict each other cannot have been true of them all.
+    differ = not isinstance(outcome, Dataset) and outcome.message.code == "join.labels_differ"
+    if not removed or (len(removed) < len(holders) and not differ):
+        return options
+    away = {**options.removed_labels, **{_prefix(file): said for file in removed}}
+    return options.relabelled(None, removed_labels=away)
+
+
+def _with_returning_labels(before: Attempt, files: Sequence[File], options: Options) -> Options:
+    away = dict(options.removed_labels)
+    for file in (each for each in files if away and each not in before.files):
+        if (said := away.pop(_prefix(file), None)) is not None:
+            values = {"ng": said.ng, "ok": said.ok, "unlabelled": said.unlabelled}
+            return options.relabelled(said.label, removed_labels=away, **values)
+    return options
 
 
 def _prefix(file: File) -> str:

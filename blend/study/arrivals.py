@@ -26,8 +26,7 @@ _ASKING_FOR_LABELS = ("label.verdict", "label.passed_over", "columns.no_label_fo
 class WhichFile(InputError):
     """An arriving file may be a version of any of `paths`, or another file of that name."""
 
-    def __init__(self, source: Source, paths: Sequence[str], *, of_other_parts: bool) -> None:
-        code = "which.other_parts" if of_other_parts else "which.same_name"
+    def __init__(self, source: Source, paths: Sequence[str], code: str) -> None:
         super().__init__(code, file=source.path)
         self.source, self.paths = source, paths
 
@@ -74,7 +73,8 @@ def continues(old: Batch, new: Batch) -> bool:
 
 def _shared_end(one: str, other: str) -> int:
     """The steps of the shorter path, if the longer ends in it. An upload lacks its folders."""
-    ends = list(zip(*(PureWindowsPath(path).parts[::-1] for path in (one, other)), strict=False))
+    steps = (PureWindowsPath(path.casefold()).parts[::-1] for path in (one, other))
+    ends = list(zip(*steps, strict=False))
     return len(ends) if all(own == theirs for own, theirs in ends) else 0
 
 
@@ -114,6 +114,11 @@ class _Version:
         return Parts.UNKNOWN if self._likeness is None else self._likeness.parts
 
     @property
+    def keeps_rows(self) -> bool:
+        """Whether other files can be joined to it as before. One that is unread joins none."""
+        return self._likeness is None or self._likeness.keeps_rows
+
+    @property
     def is_evident(self) -> bool:
         """Whether the content shows it: the same scores, or labels in the place of labels."""
         if self._likeness is None or self.table is None:
@@ -149,10 +154,12 @@ class Arrival:
         """For each arriving file, the loaded ones whose path fits its own best."""
         by_name: dict[str, list[File]] = {}
         for file in self.held.files:
-            by_name.setdefault(file.source.name, []).append(file)
+            by_name.setdefault(file.source.name.casefold(), []).append(file)
         found = {}
         for source in (each for each in self.sources if not is_pasted(each)):
-            named = by_name.get(source.name, [])
+            # Windows takes B.csv for b.csv, but elsewhere both may be loaded.
+            named = by_name.get(source.name.casefold(), [])
+            named = [file for file in named if file.source.name == source.name] or named
             fits = {file: _shared_end(file.source.path, source.path) for file in named}
             if best := max(fits.values(), default=0):
                 found[source] = [_Version(self.held, f, source) for f in fits if fits[f] == best]
@@ -232,14 +239,29 @@ class Arrival:
             return next((each for each in free if each.old.source.path == self.said[source]), None)
         if not free:
             return None
-        if len(evident := [each for each in free if each.is_evident]) == 1:
-            return evident[0]
         # Files that could not be put together may well be put right by one of other parts.
         other = self.held.data is not None and all(each.parts == Parts.OTHER for each in free)
         is_only_claim = len(namesakes) == 1 and self._claims[free[0].old] == 1
-        if is_only_claim and not other and (not self.adding or self._is_named_apart(free[0])):
-            return free[0]
-        raise WhichFile(source, [each.old.source.path for each in free], of_other_parts=other)
+        if len(evident := [each for each in free if each.is_evident]) == 1:
+            found = evident[0]
+        elif is_only_claim and not other and (not self.adding or self._is_named_apart(free[0])):
+            found = free[0]
+        else:
+            code = "which.other_parts" if other else "which.same_name"
+            raise WhichFile(source, [each.old.source.path for each in free], code)
+        if self._joins_old_files and not found.keeps_rows:
+            raise WhichFile(source, [found.old.source.path], "which.unknown_parts")
+        return found
+
+    @cached_property
+    def _joins_old_files(self) -> bool:
+        """Whether a loaded file stays as it is, with rows that are paired with the others'."""
+        versions = (each for own in self._namesakes.values() for each in own)
+        renewed = {each.old for each in versions if not each.is_identical}
+        attempt = self.held.attempt
+        are_alike = len({frozenset(table.columns) for table in attempt.tables.values()}) == 1
+        is_stacked = are_alike and attempt.table is not None and attempt.table.stacked
+        return not is_stacked and any(file not in renewed for file in self.held.files)
 
     @cached_property
     def _claims(self) -> Counter[File]:

@@ -1,7 +1,7 @@
 """Some files, what the user has said about them, and the parts that they gave."""
 
 import hashlib
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, TypeVar, cast
@@ -13,11 +13,13 @@ from blend.errors import InputError
 from blend.reading import likeness, load, own_choices
 from blend.reading.attempt import Attempt, Origins, attempt
 from blend.reading.form import Form
-from blend.reading.options import NONE, Options, Question
+from blend.reading.options import NONE, Answer, Options, Question
+from blend.reading.proposals.truth import label_columns
 from blend.reading.source import File
 from blend.reading.table import Table
 from blend.rules.rule import Rule
-from blend.study import machine_labels
+from blend.study import machine_labels, moved_parts
+from blend.text import Message
 
 Value = TypeVar("Value")
 _UNKNOWN: Any = object()
@@ -59,7 +61,8 @@ class Batch:
     corrections: tuple[Correction, ...] = ()
     """They outlast another reading of the files, also those that fit no part meanwhile."""
     doubt: Question | None = None
-    """Of labels that the files gave without a question, but that a rule seems to have made."""
+    """Of labels that the files gave without a question, but that a rule seems to have made. Or
+    of a test file's scores, which the first files have since replaced."""
 
     @classmethod
     def read(cls, files: Sequence[File], options: Options) -> "Batch":
@@ -83,6 +86,7 @@ class Batch:
         )
         origins = self.origins or _origins(self.attempt)
         options, origins = own_choices.following(self.attempt, files, options, origins)
+        origins = own_choices.with_new_headings(self.attempt, read or {}, origins)
         known = {**(self.attempt.tables if same_cells else {}), **(read or {})}
         found = attempt(files, options, origins, known)
         if options.label == NONE and not options.by_name and _brings_labels(found, self.attempt):
@@ -90,7 +94,7 @@ class Batch:
             found = attempt(files, options.relabelled(None), origins, found.tables)
         data = found.outcome if isinstance(found.outcome, Dataset) else None
         batch = Batch(data, tuple(files), found.chosen, _origins(found) or origins)
-        batch = batch.correcting(self.corrections)
+        batch = batch.corrected_as(self)
         batch.cached("attempt", None, lambda: found)
         return batch
 
@@ -99,6 +103,19 @@ class Batch:
             return self
         data = None if self.data is None else corrected(self.data, corrections)
         return replace(self, data=data, corrections=tuple(corrections))
+
+    def corrected_as(self, earlier: "Batch") -> "Batch":
+        """With the corrections of an earlier version, each on the part that it was made for."""
+        corrections = earlier.corrections
+        if corrections and self.data is not None:
+            read = earlier.attempt.outcome if earlier.data is None else earlier.as_read
+            old = read if isinstance(read, Dataset) else None
+            corrections = moved_parts.followed(corrections, old, self.as_read)
+        return self if corrections == self.corrections else self.correcting(corrections)
+
+    def with_outdated(self, columns: Iterable[str]) -> "Batch":
+        options = replace(self.options, outdated=tuple(sorted(columns)))
+        return self if options == self.options else replace(self, options=options)
 
     def with_data(self, as_read: Dataset) -> "Batch":
         return replace(self, data=as_read).correcting(self.corrections)
@@ -114,12 +131,11 @@ class Batch:
     def under(self, layout: Layout) -> "Batch":
         """These files, read as the first ones were."""
         options = layout.imposed_on(self.options)
-        if not self.files:
-            return self
         read = self
-        if options != self.options:
+        if self.files and options != self.options:
             read = self.cached("under", repr(layout), lambda: self.changed(options=options))
-        if (doubt := machine_labels.doubt(read.data, layout.rule)) is None:
+        doubt = machine_labels.doubt(read.data, layout.rule) if self.files else None
+        if (doubt := doubt or _outdated(read)) is None:
             return read
         return read.cached("doubted", str(doubt), lambda: replace(read, data=None, doubt=doubt))
 
@@ -162,6 +178,8 @@ class Batch:
 
     @property
     def name(self) -> str:
+        if self.data is None and not self.files and self.doubt is not None:
+            return str(self.doubt.message.figures["name"])
         return self.files[0].source.name if self.data is None else self.data.name
 
     @property
@@ -210,14 +228,25 @@ def _origins(found: Attempt) -> Origins:
     return {} if table is None else {name: table.origin(name) for name in table.columns}
 
 
+def _outdated(test: Batch) -> Question | None:
+    held = () if test.data is None else test.data.inputs
+    if not (columns := [name for name in test.options.outdated if name in held]):
+        return None
+    answers = [Answer.setting(Message("test.still_fits"), outdated=())] if test.files else []
+    return Question("test", "test.outdated", name=test.name, columns=columns).offering(answers)
+
+
 def _brings_labels(now: Attempt, before: Attempt) -> bool:
-    held = {file.source.path for file in before.files}
-    new = (table for file, table in now.tables.items() if file.source.path not in held)
-    return any(
-        likeness.gives_labels_to(table, unlabelled, now.chosen)
-        for table in new
-        for unlabelled in list(before.tables.values())[:1]
-    )
+    """Whether a further file has labels, or a new version has a further column of them."""
+    earlier = {file.source.path: table for file, table in before.tables.items()}
+    first = next(iter(earlier.values()), None)
+
+    def brings(file: File, table: Table) -> bool:
+        if (old := earlier.get(file.source.path)) is not None:
+            return bool(label_columns(table, old.columns))
+        return first is not None and likeness.gives_labels_to(table, first, now.chosen)
+
+    return any(brings(f, table) for f, table in now.tables.items() if f not in before.tables)
 
 
 def _contents(batch: Batch) -> set[bytes | str]:

@@ -9,7 +9,7 @@ from msgspec import structs
 
 from blend.analysis.suspects import suspects
 from blend.data.as_read import Correction
-from blend.data.corrections import listed, matches
+from blend.data.corrections import listed, matches, unfitting
 from blend.data.dataset import Dataset
 from blend.errors import InputError
 from blend.study.batch import Batch
@@ -89,6 +89,14 @@ def without(study: Study, gone: Correction) -> Study:
         lambda batch: gone in batch.corrections,
         lambda batch: batch.correcting([each for each in batch.corrections if each != gone]),
     )
+
+
+def without_unfitting(study: Study) -> Study:
+    """Without the corrections that fit none of its own parts."""
+    main = study.main
+    gone = unfitting(main.as_read, main.corrections)
+    kept = [each for each in main.corrections if each not in gone]
+    return study.with_main_corrected(main.correcting(kept)) if gone else study
 
 
 def corrections(study: Study) -> list[Correction]:

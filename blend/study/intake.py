@@ -4,12 +4,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-import numpy as np
-from msgspec import structs
-
-from blend.arrays import Floats
-from blend.data.as_read import Correction
 from blend.data.dataset import Dataset
+from blend.errors import InputError
 from blend.reading import likeness
 from blend.reading.load import load
 from blend.study import arrivals
@@ -46,26 +42,7 @@ def with_batch(study: Study, batch: Batch) -> Study:
     if not arrivals.continues(study.main, batch):
         return study.succeeded_by(Study(batch.correcting(())))
     # The loaded files have the corrections, also those made while these were in question.
-    corrections = _rescaled(study.main, batch.as_read)
-    same = batch.corrections == corrections
-    return study.with_main(batch if same else batch.correcting(corrections))
-
-
-def _rescaled(old: Batch, new: Dataset) -> tuple[Correction, ...]:
-    """A part without a serial is known by a score, so its correction follows a change of scale."""
-    corrections, before = old.corrections, old.as_read
-    if not corrections or not before.ids.equals(new.ids):
-        return corrections
-    for model in (name for name in before.models if name in new.scores):
-        was, now = before.scores[model], new.scores[model]
-        if np.array_equal(was.argsort(kind="stable"), now.argsort(kind="stable")):
-            corrections = tuple(_with_score(each, was, now) for each in corrections)
-    return corrections
-
-
-def _with_score(correction: Correction, was: Floats, now: Floats) -> Correction:
-    scores = now[was == correction.score]
-    return structs.replace(correction, score=float(scores[0])) if len(scores) else correction
+    return study.with_main(batch.corrected_as(study.main))
 
 
 def with_edited_files(study: Study, batch: Batch) -> Study:
@@ -126,11 +103,12 @@ def with_sources(
 def _is_broken_version(held: Batch, loaded: Batch, sources: Sequence[Source]) -> bool:
     """Whether all that waits is unreadable versions of loaded files, which have come again."""
     new = [file for file in held.files if not arrivals.is_among(file, loaded.files)]
-    paths, names = {f.source.path for f in loaded.files}, {source.name for source in sources}
+    paths = {file.source.path for file in loaded.files}
+    names = {source.name.casefold() for source in sources}
     return (
         bool(new)
         and {file.source.path for file in held.files} == paths
-        and all(f not in held.attempt.tables and f.source.name in names for f in new)
+        and all(f not in held.attempt.tables and f.source.name.casefold() in names for f in new)
     )
 
 
@@ -177,32 +155,48 @@ def without_column(study: Study, column: str) -> Study:
 def with_test_sources(
     study: Study, sources: Sequence[Source], *, adding: bool = False, said: Said = NOTHING_SAID
 ) -> Study:
-    """They replace the test file, unless they are versions of its files or what it lacks."""
-    earlier = study.test_batch
-    if earlier is None or not earlier.files:
+    """They replace the test file, unless they are versions of its files or what it lacks.
+
+    Files that cannot be read are refused, rather than take the place of some that could.
+    """
+    if study.test is None or not study.test.files:
         return with_other_test_files(study, sources)
+    earlier = study.test.with_outdated(()).under(study.layout)
     arrival = Arrival(earlier, sources, adding, said)
-    if arrival.belongs:
-        batch = arrival.placed()
-        if batch.data is not None and not arrivals.continues(earlier, batch):
-            batch = batch.correcting(())
-        return study if batch is earlier else study.with_test(batch)
-    alone = with_other_test_files(study, sources)
-    if alone.test and not arrival.has_namesakes and _are_other_models(earlier, alone.test):
-        return study.with_test(replace(arrival, adding=True).placed())
-    return alone
+    batch = arrival.placed() if arrival.belongs else _test_batch(study, sources)
+    if batch is earlier:
+        return study
+    problem = batch.attempt.problem
+    if _is_read(earlier) and not _is_read(batch) and not isinstance(problem, Question | None):
+        raise InputError("test.unread", problem=problem.message, name=earlier.name)
+    if not arrival.belongs:
+        if arrival.has_namesakes or not _are_other_models(earlier, batch):
+            return study.with_test(batch)
+        batch = replace(arrival, adding=True).placed()
+    outdated = {*study.test.options.outdated}
+    if outdated and batch.data is not None and earlier.data is not None:
+        outdated &= likeness.unchanged_columns(earlier.as_read, batch.as_read)
+    if batch.data is not None and not arrivals.continues(earlier, batch):
+        batch = batch.correcting(())
+    return study.with_test(batch.with_outdated(outdated))
+
+
+def _is_read(batch: Batch) -> bool:
+    return len(batch.attempt.tables) == len(batch.files)
 
 
 def with_other_test_files(study: Study, sources: Sequence[Source]) -> Study:
-    options = study.layout.imposed_on(Options())
-    return study.with_test(Batch().changed(arrivals.beside((), sources), options))
+    return study.with_test(_test_batch(study, sources))
+
+
+def _test_batch(study: Study, sources: Sequence[Source]) -> Batch:
+    return Batch().changed(arrivals.beside((), sources), study.layout.imposed_on(Options()))
 
 
 def _are_other_models(earlier: Batch, new: Batch) -> bool:
     """Whether each has only some of the models, and they may be of the same parts."""
     for batch in (earlier, new):
-        is_read = len(batch.attempt.tables) == len(batch.files)
-        if batch.data is not None or not is_read or isinstance(batch.problem, Question):
+        if batch.data is not None or not _is_read(batch) or isinstance(batch.problem, Question):
             return False
     one, other = (batch.attempt.tables[batch.files[0]] for batch in (earlier, new))
     return likeness.of_tables(one, other, earlier.options).parts != likeness.Parts.OTHER

@@ -13,6 +13,7 @@ from msgspec import structs
 
 from blend.analysis.evaluate import default_goal
 from blend.analysis.findings import findings
+from blend.data.corrections import unfitting
 from blend.data.dataset import Dataset, Finding
 from blend.methods.by_variant import wanted
 from blend.reading.likeness import unchanged_columns
@@ -21,6 +22,7 @@ from blend.rules.record import TypeLimit
 from blend.study.batch import Batch, Layout
 from blend.study.choices import Choices, Edits, Goal, Line, Recipe, Rule, Settings, Stages
 from blend.study.records import DataFile, Release, RemovedLot, StudyRule
+from blend.text import Message
 
 Value = TypeVar("Value")
 
@@ -229,8 +231,11 @@ class Study:
     def with_main(self, main: Batch) -> "Study":
         """The same study, corrected. What was chosen stays, as far as its columns do."""
         old, new = self.data, main.parts
-        alike = {name for name in self._unchanged_in(main) if old.sign(name) == new.sign(name)}
-        study = replace(self.without_fitted(), main=main, pending=None)
+        unchanged = self._unchanged_in(main)
+        alike = {name for name in unchanged if old.sign(name) == new.sign(name)}
+        replaced = (old.inputs.keys() & new.inputs.keys()) - unchanged
+        test = self.test and self.test.with_outdated({*self.test.options.outdated, *replaced})
+        study = replace(self.without_fitted(), main=main, pending=None, test=test)
         study = study.editing(
             thresholds={m: value for m, value in self.edits.thresholds.items() if m in alike}
         )
@@ -323,4 +328,9 @@ class Study:
 
 
 def findings_of(batch: Batch) -> tuple[Finding, ...]:
-    return batch.cached("findings", None, lambda: findings(batch.parts))
+    def found() -> tuple[Finding, ...]:
+        n = len(unfitting(batch.as_read, batch.corrections)) if batch.corrections else 0
+        lost = [Finding("unfitting", Message("finding.unfitting", n=n))] if n else []
+        return (*lost, *findings(batch.parts))
+
+    return batch.cached("findings", None, found)

@@ -143,3 +143,22 @@ def test_new_versions_and_a_broken_upload_leave_the_other_files_alone(visit, tmp
     tab.upload(saved(tmp_path, "m2.csv", table[["id"]].assign(id="b" + table["id"], score=0.5)))
     choose(tab, 0)
     assert "Still in use: 150 OK and 60 NG parts, 4 models" in tab.text()
+
+
+def test_a_test_file_outlasts_a_broken_one_and_is_asked_about_after_rescaling(visit, tmp_path):
+    def adding_test_file(path):
+        tab.page.get_by_test_id("stPopoverButton").filter(has_text="Settings").first.click()
+        tab.idle().upload(path).page.keyboard.press("Escape")
+        return tab.idle().text()
+
+    table = line(models=2).table()
+    tab = visit("data").upload(saved(tmp_path, "a.csv", table)).go("Compare")
+    assert "Judging on t.csv" in adding_test_file(saved(tmp_path, "t.csv", line(1).table()))
+    (broken := tmp_path / "broken.xlsx").write_bytes(b"PK\3\4")
+    said = adding_test_file(broken)
+    assert "stays as it was" in said and "Judging on t.csv" in said
+
+    tab.go("Data").upload(saved(tmp_path, "a.csv", table.assign(m1=100 * table["m1"])))
+    assert "'m1' in the data were replaced" in tab.go("Compare").text()
+    choose(tab, 0)
+    assert "Judging on t.csv" in tab.text()

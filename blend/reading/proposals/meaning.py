@@ -10,7 +10,7 @@ from blend.data.roles import PART, ROLES
 from blend.errors import InputError
 from blend.reading import labels
 from blend.reading.labels import Labels
-from blend.reading.options import Options
+from blend.reading.options import NONE, Options
 from blend.reading.proposals import descriptions, ids, physical_parts, scores, truth
 from blend.reading.proposals.proposal import Proposal
 from blend.reading.table import Table
@@ -103,7 +103,6 @@ class Meaning:
         if not self.options.labelled:
             return []
         word = labels.word_in_names(self.table[self.id]) if self.id else None
-        said = (
-            Message("finding.labels_in_names", word=word) if word else Message("finding.no_labels")
-        )
+        code = "finding.said_no_labels" if self.options.label == NONE else "finding.no_labels"
+        said = Message("finding.labels_in_names", word=word) if word else Message(code)
         return [Finding("no_labels", said)]

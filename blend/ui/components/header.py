@@ -8,7 +8,7 @@ import streamlit as st
 
 from blend.data.dataset import Dataset, Finding
 from blend.data.examples import example
-from blend.study import intake
+from blend.study import correcting, intake
 from blend.study.batch import Batch
 from blend.study.value import Study, findings_of
 from blend.text import text
@@ -26,7 +26,7 @@ _PLAIN = {
 _GRAVE = {
     "left_out", "conflicting_labels", "reversed", "giveaway", "only_ok", "only_ng", "set_aside",
     "several_rows", "collapsed_ids", "maybe_confidence", "other_order", "hidden",
-    "side_by_side", "repeated_ids",
+    "side_by_side", "repeated_ids", "unfitting",
 }  # fmt: skip
 
 
@@ -43,6 +43,9 @@ def _remedy(data: Dataset, finding: Finding) -> None:
     if finding.code == "giveaway" and len(data.inputs) > 1:
         drop = partial(intake.without_column, column=column)
         controls.button(f"drop {column}", text("header.drop"), controls.does(drop))
+    if finding.code == "unfitting":
+        forget = controls.does(correcting.without_unfitting)
+        controls.button("forget corrections", text("correction.forget"), forget)
 
 
 def findings(data: Dataset, found: Sequence[Finding], of: str = "") -> None:

@@ -57,9 +57,19 @@ def _loaded(study: Study) -> None:
     if replaced := _just_replaced(study):
         said.append(text("files.replaced", files=replaced))
     say("\n".join(said), "good")
+    if replaced:
+        _other_models(desk().history.past[-1].study, study)
     header.findings(study.data, header.about_files(study.main))
     question_box.show(study.main, _SLOT)
     _reading(study.main, _SLOT)
+
+
+def _other_models(before: Study, study: Study) -> None:
+    """A model is named after its heading, so a new version may bring it under another name."""
+    old, new = before.data.models, study.data.models
+    gone, come = [m for m in old if m not in new], [m for m in new if m not in old]
+    if gone and come:
+        say(text("files.other_models", gone=gone, come=come), "warning")
 
 
 def _just_replaced(study: Study) -> list[str]:
