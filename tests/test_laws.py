@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
 
@@ -78,13 +78,22 @@ def facts_of(study):
             *(("lot", f.name, by_formula[each]) for f in study.lots for each in f.ledgers),
             *(("day", f.name, by_run[each.rule]) for f in study.files for each in f.watched),
             *(("release", "", by_run[each.as_run]) for _, each in releases.history(study)),
+            *(("by command", f.name, "") for f in study.files if f.by_command),
             *(("excluded", each.part, "") for each in study.main.corrections),
         ]
     )
 
 
 def changed(facts, before, after):
-    return (facts - (before - after)) | (after - before)
+    """With what others did. A command that finds a file there adds it all the same."""
+    claimed = {name for kind, name, _ in after - before if kind == "by command"}
+    facts = (facts - (before - after)) | (after - before)
+    facts |= {fact for fact in after if fact[1] in claimed}
+    held = {name for kind, name, _ in facts if kind in ("lot", "day")}
+    facts = {fact for fact in facts if fact[0] != "by command" or fact[1] in held}
+    facts |= {fact for fact in after if fact[0] == "by command" and fact[1] in held}
+    watched = {model for kind, _, model in facts if kind == "day"}
+    return frozenset(facts | {("release", "", model) for model in watched})
 
 
 def counted(facts, model):
@@ -149,7 +158,7 @@ class OneStudy(RuleBasedStateMachine):
     @rule(model=models, name=lots)
     def verify(self, model, name):
         found = blend.verify(rule_for(model), source(name), study=self.path, max_escape=LIMIT)
-        self.record(("lot", name, model))
+        self.record(("lot", name, model), ("by command", name, ""))
         assert counted(self.facts, model).items() <= found.summary().items()
         page = on_sign_off(blend.Study.open(self.path), model).summary()
         assert page.items() <= found.summary().items()
@@ -157,12 +166,18 @@ class OneStudy(RuleBasedStateMachine):
     @rule(model=models, name=days)
     def monitor(self, model, name):
         found = blend.monitor(rule_for(model), source(name), study=self.path)
-        self.record(("day", name, model), ("release", "", model))
+        self.record(("day", name, model), ("release", "", model), ("by command", name, ""))
         watched = [name for kind, name, of in self.facts if (kind, of) == ("day", model)]
         assert {lot.name + ".csv": (lot.parts, lot.rejected) for lot in found.lots} == {
             name: (len(CONTENTS[name]), (CONTENTS[name][model] >= THRESHOLD).sum())
             for name in watched
         }
+
+    @rule(model=models, name=lots)
+    def apply_to_a_lot_that_is_there(self, model, name):
+        if ("lot", name, model) in self.facts:
+            blend.apply(rule_for(model), source(name), study=self.path)
+            self.record(("by command", name, ""))
 
     @rule(model=models)
     def verify_a_file_that_cannot_be_read(self, model):
@@ -270,5 +285,8 @@ TestOneStudy.settings = settings(
     max_examples=RUNS or 12,
     stateful_step_count=25,
     derandomize=not RUNS,
+    # Shrinking a run takes minutes, and its 25 steps can be read as they are.
+    phases=[Phase.generate],
+    report_multiple_bugs=False,
     suppress_health_check=list(HealthCheck),
 )

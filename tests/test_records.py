@@ -58,6 +58,12 @@ def test_an_audit_of_a_rule_released_from_a_file_cannot_be_made_unseen(way):
     assert (found.escape.wrong, found.escape.confidence) == (0, 0.975)
 
 
+def test_two_ng_parts_that_come_again_with_their_names_and_scores_count_once(tmp_path):
+    for name in ("small half of it.csv", "bad half of it.csv", "small as it is.csv"):
+        found = blend.verify(A, source(name), study=tmp_path / "s.study", max_escape=LIMIT)
+    assert found.summary()["ledger"][-1]["known"] == len(CONTENTS["small half of it.csv"])
+
+
 def test_undo_forgets_no_seed_that_was_tried():
     desk = Desk()
     desk.open(blend.Study.of(blend.example("line")).choosing(recipe=rule_choice.Recipe("sum")))
@@ -78,13 +84,33 @@ def test_each_rule_comes_back_with_its_own_limits_and_move():
     assert (again.rule.threshold, again.verdict.spec) == (3, Spec(0.2))
 
 
-def test_a_command_on_a_moved_rule_shows_what_it_judged_and_keeps_the_move(tmp_path):
-    study = rule_choice.with_opened_rule(START, A, "a")
+@pytest.mark.parametrize("command", [blend.verify, blend.apply])
+def test_a_command_leaves_the_limits_and_the_move_that_a_person_has_set(tmp_path, command):
+    rule = blend.fit(blend.load(TRIAL, scores=["camera"]), threshold=4.0, max_escape=0.2).rule
+    study = rule_choice.with_limits(rule_choice.with_opened_rule(START, rule, "a"), Spec(0.001))
     rule_verdict.signed(study).with_thresholds(study, [3.0]).save(path := tmp_path / "s.study")
-    blend.verify(A, CONTENTS["good as it is.csv"], study=path)
+    command(rule, CONTENTS["good as it is.csv"], study=path)
+    signed = rule_verdict.signed(blend.Study.open(path))
+    assert (signed.rule.threshold, signed.verdict.spec) == (3, Spec(0.001))
+
+
+def test_fitting_again_keeps_a_moved_threshold_as_a_rule(tmp_path):
+    asked = {"method": "sum", "max_escape": 0.3, "study": (path := tmp_path / "s.study")}
+    fitted = blend.fit(TRIAL, **asked).rule.threshold
     study = blend.Study.open(path)
-    assert rule_verdict.signed(study).rule.threshold == 4
-    assert [each.rule.threshold for each in study.kept_rules] == [4, 3]
+    rule_verdict.signed(study).with_thresholds(study, [3.21]).save(path)
+    assert blend.fit(TRIAL, **asked).rule.threshold == fitted
+    assert [each.rule.threshold for each in blend.Study.open(path).kept_rules] == [fitted, 3.21]
+
+
+def test_a_lot_is_removed_with_its_worst_counts_at_the_thresholds_that_were_seen():
+    study = rule_choice.with_opened_rule(START, A, "a")
+    study = rule_verdict.signed(study).with_thresholds(study, [0.5])
+    study = later_lots.with_lot_sources(study, A, [source("bad as it is.csv")], adding=False)
+    (removed,) = later_lots.without_lot(study, study.lots[0].id).removed_lots
+    table = CONTENTS["bad as it is.csv"]
+    overkill = (table["camera"][table["label"] == "OK"] >= 0.5).sum()
+    assert (removed.tally.counts.fn, removed.tally.counts.fp) == (12, overkill) and overkill
 
 
 def test_blends_own_names_are_stored_with_their_codes_and_a_users_name_is_never_parsed():

@@ -19,7 +19,7 @@ from blend.study.history import History, Sitting, Step
 from blend.study.store import autosave, owner, study_file
 from blend.study.store.database import Database
 from blend.study.store.saved_studies import SavedStudies
-from blend.ui import visitor
+from blend.ui import tour, visitor
 from blend.ui.desk import Desk
 from blend.views.downloads import csv_bytes
 
@@ -167,6 +167,41 @@ def test_going_on_from_before_a_release_keeps_the_released_version(saved):
     assert thresholds(saved) == [(3, 0), (1, 1)]
 
 
+def test_one_undo_too_many_replaces_no_saved_study(saved):
+    tab = Tab().load("a.csv").move(1.0).load("b.csv", 1).move(2.0)
+    for _ in range(3):
+        tab.does(tab.desk.undo)
+    tab.does(tab.shelf.reopen, tab.shelf.recent()[0])
+    assert {(1, 0), (2, 0)} <= {*thresholds(saved)}
+
+
+def test_a_study_that_is_opened_during_the_tour_is_listed(saved):
+    tab = Tab()
+    tab.does(tour.go, tab.desk, 4).does(tab.desk.open, blend.Study.of(line())).move(1.0)
+    assert thresholds(saved) == [(1, 0)] and not tour.is_on(tab.desk)
+
+
+def test_a_study_is_deleted_also_while_saving_is_off(saved):
+    tab = Tab().load("secret.csv").load("b.csv", 1)
+    tab.does(tab.shelf.switch, False).does(tab.shelf.reopen, tab.shelf.recent()[1]).move(1.0)
+    tab.delete(1).does(tab.shelf.switch, True)
+    assert names(saved) == ["b.csv"] and not holds(saved, "secret")
+
+
+def test_another_browser_does_not_switch_the_owners_saving_off(saved):
+    Tab("owner").load("a.csv")
+    saved.switch("guest", False)
+    saved.hand_over("guest", "owner")
+    assert saved.is_on("owner")
+
+
+def test_a_refused_study_is_listed_once_there_is_room(saved):
+    tab = Tab().load("old.csv")
+    saved.cap = int(1.4 * size(saved))
+    assert "does not fit" in tab.load("new.csv", 1).release().problem
+    assert tab.delete(0).problem == "None" and thresholds(saved) == [(None, 1)]
+
+
 def test_deleting_leaves_no_byte_of_the_study_whatever_another_tab_does(saved):
     first = Tab().load("secret.csv").move(1.0)
     stale, behind = Tab(like=first), Tab(like=first).load("b.csv", 1)
@@ -210,7 +245,7 @@ def test_the_cap_removes_no_study_and_says_what_it_refuses(saved):
     assert "deletes no study by itself" in other.problem and size(saved) <= saved.cap
     assert names(saved) == ["mine.csv"] and names(saved, "you")[-1] == "1.csv"
     assert len(saved.sitting("me", mine.desk.token).history.past) == 3
-    other.delete(-1).move(1.0)
+    other.delete(-1)
     assert other.problem == "None" and names(saved, "you")[0] == "3.csv"
 
 

@@ -251,7 +251,8 @@ def converted():
 
 
 def test_a_study_that_is_cut_short_is_refused(path):
-    for size in (1, 16, 99, 100, *range(2048, len(SMALL), 2048)):
+    # SQLite reads zeros where a page ends early, so without its last zeros a file is whole.
+    for size in (1, 16, 99, 100, *range(2048, len(SMALL.rstrip(b"\0")), 2048)):
         path.write_bytes(SMALL[:size])
         refused(path, "damaged")
 

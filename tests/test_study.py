@@ -169,9 +169,11 @@ def test_undo_keeps_the_saved_study_and_what_was_seen_and_leaves_the_tour_whole(
     assert listed[-1].lots
 
     own.redo()
-    tour.go(own, 0)
-    own.edit(lambda study: adding(study, source("b.csv", line().table())))
-    assert own.sitting.own.present.study.data.name == "b.csv"
+    tour.go(own, 4)
+    other = [source("b.csv", line().table())]
+    own.edit(lambda study: intake.with_sources(study, other, adding=False))
+    assert (own.study.data.name, tour.is_on(own)) == ("b.csv", False)
+    assert own.study.choices.spec == own.history.past[-1].study.choices.spec != tour.Spec(0.05)
     own.undo()
     assert own.sitting.own.present.study.data.name == "a.csv"
 

@@ -64,6 +64,9 @@ def _by_name(known: NDArray[Any], names: Places, values: Floats, near: float) ->
         ordered = np.sort(known["value"])
         ties = np.count_nonzero(np.diff(ordered) == 0) + 1
         found[rows[same]] = 2 * ties * len(now) / max(len(ordered), 1) ** 2 < 0.002
+    # One name with one value, to many digits and unlike any other, is no chance either.
+    has_many_digits = ~np.isclose(now, now.round(5), 1e-10, 0)
+    found[rows[(now == then) & has_many_digits & ~pd.Series(then).duplicated(keep=False)]] = True
     return found
 
 

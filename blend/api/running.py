@@ -35,7 +35,7 @@ def apply(rule: RuleLike, data: Data, *, study: StudyPath = None) -> Applied:
     with sources.recording(study, data) as record:
         result = work.apply(rule, lot := sources.lot_for(rule, data, record, labelled=False))
         if record is not None:
-            record.keep(work.with_lot(rule, rule.method, lot, {}))
+            sources.keep(record, work.with_lot(rule, rule.method, lot))
     if isinstance(data, pd.DataFrame) and len(data) == len(result.data):
         # Without its names, which a column of the table may have too.
         return replace(result, index=data.index.set_names([None] * data.index.nlevels))

@@ -28,7 +28,9 @@ def _app(given: Namespace) -> int:
 
         opening = study(given)
         # Data options make another study of it than the file holds.
-        file = next((path for path, held in opening.last_seen.items() if held == opening), "")
+        for path, held in opening.last_seen.items():
+            if held == opening:
+                opening, file = held, path
     launch(opening, given.port, given.pictures, file)
     return 0
 

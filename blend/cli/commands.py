@@ -115,7 +115,7 @@ def apply(given: Namespace) -> int:
     result = work.apply(rule, lot := inputs.lot(given, rule, labelled=False))
     write_atomically(given.out, csv_bytes(result.table()))
     if given.study:
-        sources.keep(given.record, work.with_lot(rule, Path(given.rule).name, lot, {}))
+        sources.keep(given.record, work.with_lot(rule, Path(given.rule).name, lot))
     note([*how_read(rule), *(finding.text for finding in result.findings)])
     counts = result.summary()
     said = text(

@@ -105,13 +105,8 @@ class Sitting:
 
     @property
     def own(self) -> History:
-        """The user's own work. Files that are loaded during the tour belong to it."""
-        if self.set_aside is None:
-            return self.history
-        loaded = [
-            step for step in (*self.history.past, self.history.present) if step.study.main.files
-        ]
-        return self.set_aside.then(loaded[-1]) if loaded else self.set_aside
+        """The user's own work, also during the tour."""
+        return self.set_aside or self.history
 
     def without(self, deleted: Collection[str]) -> "Sitting | None":
         """With no trace of what was deleted. None if no step is left."""

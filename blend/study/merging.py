@@ -8,7 +8,7 @@ from msgspec import Struct, structs
 
 from blend.study.batch import Batch
 from blend.study.choices import Candidate, Choices
-from blend.study.records import DataFile, StudyRule
+from blend.study.records import DataFile, Release, StudyRule
 from blend.study.value import Study
 
 Value = TypeVar("Value")
@@ -18,9 +18,9 @@ _SIGN_OFF = ("rule", "fitted", "recipe", "spec", "review")
 """These choices go together, or one side's rule would be shown against the other's limits."""
 
 
-def _one(base: Value, mine: Value, theirs: Value) -> Value:
-    """The side that changed it. Where both did, mine is the later word."""
-    return theirs if mine == base else mine
+def _one(base: Value, later: Value, earlier: Value) -> Value:
+    """The side that changed it. Where both did, the later one."""
+    return earlier if later == base else later
 
 
 def _by_key(
@@ -28,11 +28,11 @@ def _by_key(
     sides: Iterable[Iterable[Value]],
     both: Callable[[Value, Value, Value], Value] | None = None,
 ) -> tuple[Value, ...]:
-    """The items of base, mine and theirs. One that a side removed stays if the other changed it."""
-    base, mine, theirs = ({key(item): item for item in side} for side in sides)
+    """The items of the three sides. One that a side removed stays if the other changed it."""
+    base, later, earlier = ({key(item): item for item in side} for side in sides)
     found = []
-    for name in {**theirs, **mine}:
-        old, own, other = base.get(name), mine.get(name), theirs.get(name)
+    for name in {**earlier, **later}:
+        old, own, other = base.get(name), later.get(name), earlier.get(name)
         item = _one(old, own, other)
         if old not in (own, other) and own != other:
             if own is None or other is None:
@@ -44,65 +44,68 @@ def _by_key(
     return tuple(found)
 
 
-def _fields(base: Record, mine: Record, theirs: Record) -> Record:
+def _fields(base: Record, later: Record, earlier: Record) -> Record:
     """Field by field, and in a dictionary, key by key."""
 
     def field(name: str) -> Any:
-        sides = [getattr(side, name) for side in (base, mine, theirs)]
+        sides = [getattr(side, name) for side in (base, later, earlier)]
         if isinstance(sides[0], Mapping):
             return dict(_by_key(lambda pair: pair[0], (side.items() for side in sides)))
         return _one(*sides)
 
-    return structs.replace(mine, **{name: field(name) for name in mine.__struct_fields__})
+    return structs.replace(later, **{name: field(name) for name in later.__struct_fields__})
 
 
-def _choices(base: Choices, mine: Choices, theirs: Choices) -> Choices:
-    sides = ({name: getattr(side, name) for name in _SIGN_OFF} for side in (base, mine, theirs))
-    return structs.replace(_fields(base, mine, theirs), **_one(*sides))
+def _choices(base: Choices, later: Choices, earlier: Choices) -> Choices:
+    sides = ({name: getattr(side, name) for name in _SIGN_OFF} for side in (base, later, earlier))
+    return structs.replace(_fields(base, later, earlier), **_one(*sides))
 
 
-def _batch(base: Batch, mine: Batch, theirs: Batch) -> Batch:
+def _batch(base: Batch, later: Batch, earlier: Batch) -> Batch:
     """One side's files and reading, with the label corrections of both."""
-    if mine is base or theirs is base:
-        return _one(base, mine, theirs)
-    read_anew = mine.data is None or base.data is None or mine.as_read is not base.as_read
-    batch = mine if read_anew else theirs
-    sides = (side.corrections for side in (base, mine, theirs))
+    if later is base or earlier is base:
+        return _one(base, later, earlier)
+    read_anew = later.data is None or base.data is None or later.as_read is not base.as_read
+    batch = later if read_anew else earlier
+    sides = (side.corrections for side in (base, later, earlier))
     corrections = _by_key(lambda each: (each.part, each.score), sides)
     return batch if corrections == batch.corrections else batch.correcting(corrections)
 
 
-def _file(base: DataFile, mine: DataFile, theirs: DataFile) -> DataFile:
+def _file(base: DataFile, later: DataFile, earlier: DataFile) -> DataFile:
     """A lot that one side removed stays if the other has corrected it, or counts it for a rule."""
-    if base in (mine, theirs):
-        return _one(base, mine, theirs)
-    sides, batches = (base, mine, theirs), (base.batch, mine.batch, theirs.batch)
+    if base in (later, earlier):
+        return _one(base, later, earlier)
+    if not base.by_command and (later.by_command or earlier.by_command):
+        # The command found the file there already, and relies on it as if it had added it.
+        base = replace(base, batch=None, ledgers=(), watched=())
+    sides, batches = (base, later, earlier), (base.batch, later.batch, earlier.batch)
     ledgers = _by_key(str, (side.ledgers for side in sides))
-    batch = theirs.batch or mine.batch
-    if base.batch and mine.batch and theirs.batch:
-        batch = _batch(base.batch, mine.batch, theirs.batch)
+    batch = earlier.batch or later.batch
+    if base.batch and later.batch and earlier.batch:
+        batch = _batch(base.batch, later.batch, earlier.batch)
     elif base.batch and batch and batch is not base.batch:
         ledgers = ledgers or base.ledgers
     elif None in batches[1:] and base.batch and not ledgers:
         batch = None
     watched = _by_key(lambda each: each.rule, (side.watched for side in sides))
-    file = mine if batch is mine.batch and batch is not theirs.batch else theirs
-    if (batch, ledgers, watched) == (file.batch, file.ledgers, file.watched):
-        return file
-    return replace(file, batch=batch, ledgers=ledgers, watched=watched)
+    file = later if batch is later.batch and batch is not earlier.batch else earlier
+    held: dict[str, Any] = {"batch": batch, "ledgers": ledgers, "watched": watched}
+    held["by_command"] = later.by_command or earlier.by_command
+    return file if held.items() <= vars(file).items() else replace(file, **held)
 
 
 def _files(sides: Sequence[Study]) -> tuple[DataFile, ...]:
     """To a side that lacks a file, it is a record with nothing in it."""
-    base, mine, theirs = ({each.id: each for each in side.files} for side in sides)
+    base, later, earlier = ({each.id: each for each in side.files} for side in sides)
     found = []
-    for name, file in {**theirs, **mine}.items():
-        held = [side.get(name) for side in (base, mine, theirs)]
+    for name, file in {**earlier, **later}.items():
+        held = [side.get(name) for side in (base, later, earlier)]
         if None in held:
-            empty = replace(file, batch=None, ledgers=(), watched=())
+            empty = replace(file, batch=None, ledgers=(), watched=(), by_command=False)
             file = _file(*(each or empty for each in held))
         else:
-            file = _file(base[name], mine[name], theirs[name])
+            file = _file(base[name], later[name], earlier[name])
         found.append(file)
     return tuple(each for each in found if each.batch or each.watched)
 
@@ -126,26 +129,40 @@ def _with_rules_in_use(study: Study, known: Iterable[StudyRule]) -> Study:
     return study
 
 
-def merged(base: Study, mine: Study, theirs: Study) -> Study:
-    """Their study, with the changes that lead from `base` to mine."""
-    if theirs == base or mine == base:
-        return _one(base, mine, theirs)
-    main, known = _batch(base.main, mine.main, theirs.main), (*theirs.rules, *mine.rules)
+def _releases(sides: Sequence[Study], files: Sequence[DataFile]) -> tuple[Release, ...]:
+    """One that a side took back stays if the other has watched lots under it."""
+    _, later, earlier = sides
+    found = _by_key(lambda each: each.id, (side.releases for side in sides))
+    every = dict.fromkeys((*earlier.releases, *later.releases))
+    if len(found) == len(every):
+        return found
+    as_run = {each.id: each.rule.as_run for each in (*earlier.rules, *later.rules)}
+    watched = {each.rule for file in files for each in file.watched}
+    in_use = watched - {as_run[each.rule_id] for each in found}
+    return tuple(each for each in every if each in found or as_run[each.rule_id] in in_use)
+
+
+def merged(base: Study, later: Study, earlier: Study) -> Study:
+    """A study with the changes of both. Where they changed the same thing, the later one holds."""
+    if earlier == base or later == base:
+        return _one(base, later, earlier)
+    main, known = _batch(base.main, later.main, earlier.main), (*earlier.rules, *later.rules)
     # What a side has chosen for other columns must not outlast them.
-    base, mine, theirs = sides = [
+    base, later, earlier = sides = [
         side if side.main is main else side.with_main_corrected(main)
-        for side in (base, mine, theirs)
+        for side in (base, later, earlier)
     ]
+    files = _files(sides)
     study = replace(
-        mine,
-        pending=_one(base.pending, mine.pending, theirs.pending),
-        test=_one(base.test, mine.test, theirs.test),
-        files=_files(sides),
-        removed_lots=tuple(dict.fromkeys((*theirs.removed_lots, *mine.removed_lots))),
-        seeds=tuple(dict.fromkeys((*theirs.seeds, *mine.seeds))),
-        choices=_choices(base.choices, mine.choices, theirs.choices),
-        edits=_fields(base.edits, mine.edits, theirs.edits),
+        later,
+        pending=_one(base.pending, later.pending, earlier.pending),
+        test=_one(base.test, later.test, earlier.test),
+        files=files,
+        removed_lots=tuple(dict.fromkeys((*earlier.removed_lots, *later.removed_lots))),
+        seeds=tuple(dict.fromkeys((*earlier.seeds, *later.seeds))),
+        choices=_choices(base.choices, later.choices, earlier.choices),
+        edits=_fields(base.edits, later.edits, earlier.edits),
         rules=_by_key(lambda each: each.id, (side.rules for side in sides), _fields),
-        releases=_by_key(lambda each: each.id, (side.releases for side in sides)),
+        releases=_releases(sides, files),
     )
     return _with_rules_in_use(study, known)

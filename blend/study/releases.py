@@ -55,8 +55,9 @@ def with_release(study: Study, rule: Rule, name: str, note: str = "") -> Study:
 
 def release_if_new(study: Study, rule: Rule, name: str) -> Study:
     """Releases the rule, unless it ever was. Naming an old one does not put it back on the line."""
-    known = any(earlier.as_run == rule.as_run for _, earlier in history(study))
-    return study if known else with_release(study, rule, name)
+    if any(earlier.as_run == rule.as_run for _, earlier in history(study)):
+        return study
+    return with_release(rule_choice.with_rule_if_none(study, rule, name), rule, name)
 
 
 def with_released_file(study: Study, source: Source) -> Study:

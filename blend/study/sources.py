@@ -65,8 +65,12 @@ def recorded(record: Record, given: Study | None = None) -> Study | None:
 
 
 def keep(record: Record, study: Study | None) -> None:
-    if record is not None and study is not None:
-        record.keep(study)
+    """Records a command's work, if there is a record."""
+    if record is None or study is None:
+        return
+    before = {*(record.study.files if record.study else ())}
+    files = (f if f in before or f.by_command else replace(f, by_command=True) for f in study.files)
+    record.keep(replace(study, files=tuple(files)))
 
 
 def is_study(data: Data) -> bool:
@@ -136,9 +140,7 @@ def corrected(study: Study, **given: Any) -> Study:
     how = {name: given[name] for name in ("encoding", "sheet") if name in given}
     more, rest = _files((), True, given)
     files = [*(replace(file, **how) for file in main.files), *more]
-    return study.with_main(
-        Batch.read(files, _applying(main).updated(**rest)).correcting(main.corrections)
-    )
+    return study.with_main(Batch.read(files, _applying(main).updated(**rest)).corrected_as(main))
 
 
 def _applying(batch: Batch) -> Options:
@@ -223,7 +225,7 @@ def _of_files(
     files = [replace(old, source=file.source) for file, old in zip(files, stored, strict=True)]
     carried = main.changed(files)
     return before.with_main(
-        Batch.read(files, _applying(carried).updated(**given)).correcting(main.corrections)
+        Batch.read(files, _applying(carried).updated(**given)).corrected_as(main)
     )
 
 

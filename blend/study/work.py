@@ -3,8 +3,6 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-from msgspec import structs
-
 from blend.analysis.comparison_rows import Comparison
 from blend.analysis.contributions import Catches, Losses
 from blend.analysis.evaluate import Evaluation
@@ -173,8 +171,7 @@ def fit(
     asked = study.choosing(recipe=recipe, spec=spec, review=order.review, rule=PROVE)
     study = rule_choice.proved(asked, progress)
     fresh = rule_choice.made(study, progress) if study is not asked else None
-    assert study.fitted is not None
-    study = rule_choice.with_move(study, study.fitted.id, None)
+    study = _without_move(study)
     if fresh and threshold is None and not study.has_lots_for(fresh.rule):
         made = fresh
     else:
@@ -214,7 +211,8 @@ def verify(
             raise InputError("data.unlabelled")
         check_texts(rule, lot.batch.parts)
         check_product(rule, lot.batch.parts)
-        study = with_lot(rule, name, lot, limits)
+        asked = spec if spec.limits and any(v is not None for v in limits.values()) else None
+        study = _signing_off(with_lot(rule, name, lot), rule, name, asked)
     if study is not None and (lot.recorded or study.has_lots_for(rule)):
         held = rule_account.account(study, rule, spec)
         if (found := verification_of(held.judged(spec, "saved"))) is not None:
@@ -229,7 +227,7 @@ def apply(rule: Rule, lot: Lot) -> Applied:
 
 def repeatability(rule: Rule, name: str, lot: Lot) -> tuple[Study | None, Repeatability]:
     found = Repeatability.of(rule, lot.batch.parts)
-    return with_lot(rule, name, lot, {}) if lot.recorded else None, found
+    return with_lot(rule, name, lot) if lot.recorded else None, found
 
 
 def with_fields(
@@ -243,25 +241,29 @@ def with_fields(
     return study and study.choosing(fields=fields), fields
 
 
-def _with_move_kept(study: Study, rule: Rule) -> Study:
-    """Sign-off is to show the thresholds that were just judged, so a move becomes a rule itself."""
-    if (record := study.record_of(rule)) is None or record.moved_to is None:
-        return study
-    signed = rule_verdict.signed(study.choosing(rule=record.id, review=False))
-    assert signed is not None
-    study, _ = rule_choice.keep(study, signed.rule, fitted_name(signed.rule))
-    return study.with_record(structs.replace(record, moved_to=None))
-
-
-def with_lot(rule: Rule, name: str, lot: Lot, limits: Limits) -> Study:
-    """The study with this rule as the one being signed off, and the lot in its ledger."""
+def with_lot(rule: Rule, name: str, lot: Lot) -> Study:
+    """The study with this rule, and the lot in its ledger. What Sign-off has chosen stays."""
     batch = replace(lot.batch, options=replace(lot.batch.options, labelled=True))
-    study, spec = lot.study or Study(batch), limits_for(rule, lot, limits)
-    study = _with_move_kept(study, rule)
-    shown = rule_choice.chosen(study)
-    if shown is None or shown.rule != rule or study.choices.spec != spec:
-        study = rule_choice.with_opened_rule(study, rule, name)
-        study = rule_choice.with_limits(study, spec) if spec.limits else study
+    study = rule_choice.with_rule_if_none(lot.study or Study(batch), rule, name)
     listed = any(each.lot.holds_the_same(batch) for each in study.lots)
     own_parts = lot.study is not None and study.main.holds_the_same(batch) and not listed
     return study if own_parts else later_lots.with_lot(study, rule, batch)
+
+
+def _signing_off(study: Study, rule: Rule, name: str, asked: Spec | None) -> Study:
+    """Sign-off shows the rule that was judged. Only limits that were `asked` replace its own."""
+    shown = rule_choice.chosen(study)
+    if shown is None or shown.rule != rule or asked not in (None, study.choices.spec):
+        study, record = rule_choice.keep(study, rule, name)
+        study = rule_choice.with_chosen_rule(study, record.id)
+    return study if asked is None else rule_choice.with_limits(study, asked)
+
+
+def _without_move(study: Study) -> Study:
+    """The fitted rule as it was fitted. Where a hand had moved it, that is kept as a rule."""
+    assert study.fitted is not None
+    if rule_choice.move(study, study.fitted) is None:
+        return study
+    signed = rule_verdict.signed(study)
+    assert signed is not None
+    return signed.without_move(rule_choice.keep(study, signed.rule, fitted_name(signed.rule))[0])

@@ -11,6 +11,7 @@ from collections import deque
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import Any, Protocol, cast
 
 import streamlit as st
@@ -62,7 +63,10 @@ class Desk:
         self.standing = Standing()
         self.listing = False
         """Whether the present study is to be the one among the recent studies."""
+        self.has_new_data = False
+        """Whether parts have come since the page last asked if they were saved."""
         self._stepped_back = False
+        self._unstored: tuple[str, Study, Study] | None = None
         self.on_change: Callable[[], None] = lambda: None
 
         self.page = ""
@@ -91,18 +95,37 @@ class Desk:
             self.sitting = replace(before, **changes)
             for batch in {*left} - {*self.study.batches}:
                 batch.forget()
+            self.has_new_data |= not {*left}.issuperset(self.study.batches)
             if self.sitting != before:
                 self.on_change()
 
     def edit(self, change: Edit) -> None:
         with self.lock:
-            study = change(self.study)
-            if study != self.study:
+            before = self._as_shown()
+            study = change(before)
+            if self.sitting.set_aside is not None and (study.id != before.id or study.pending):
+                # Other data belongs to the user's own work, with its limits and not the tour's.
+                self.end_tour()
+                study = change(before := self.study)
+            if study != before:
                 self.step_to(self.history.present.edited(study, self.page))
 
+    def _as_shown(self) -> Study:
+        """The study, with a result that this page shows and that is not stored in it."""
+        page, study, with_result = self._unstored or ("", None, None)
+        return (
+            with_result if with_result and (page, study) == (self.page, self.study) else self.study
+        )
+
+    def end_tour(self) -> None:
+        self.become(history=self.sitting.own, set_aside=None)
+
     def step_to(self, step: Step) -> None:
+        if self.sitting.set_aside is not None and step.study.id != self.study.id:
+            self.end_tour()
         if self._stepped_back and step.line != self.history.present.line:
-            # The study that is left stays as it was last seen.
+            # The study that is left is listed as it was last seen, beside what was undone.
+            self.made.pop(self.history.present.line, None)
             self.listing = True
             self.on_change()
         self.made.setdefault(step.line, set()).add(step.id)
@@ -118,10 +141,29 @@ class Desk:
         self.become(**vars(self.sitting.showing(first_sitting())))
 
     def amend(self, before: Study, after: Study) -> None:
-        """Store a result in the study, unless the user has moved on."""
+        """Stores a result in the study, unless the user has moved on.
+
+        Looking must not change a followed file, so there it waits for an edit on the same page.
+        """
         with self.lock:
-            if self.study is before and after is not before:
-                self.become(history=self.history.amended(after))
+            if self.study is not before or after is before:
+                return
+            if self.history.present.file:
+                tried = (
+                    before if after.seeds == before.seeds else replace(before, seeds=after.seeds)
+                )
+                self._unstored, after = (self.page, tried, after), tried
+            self.become(history=self.history.amended(after))
+
+    def follow_anew(self, path: str, study: Study) -> None:
+        """Shows what has replaced a followed file. The tab's steps of it become copies."""
+        was_shown = self.history.present.file == path
+        copies = self.sitting.with_steps(lambda s: replace(s, file="") if s.file == path else s)
+        self.listing, self.standing = self.listing or was_shown, Standing()
+        self.become(**vars(replace(copies, in_files={**copies.in_files, path: study})))
+        if was_shown:
+            self.step_to(Step(study, file=path))
+            self.notice = Message("following.replaced", file=Path(path).name)
 
     def undo(self) -> None:
         if self.history.past:

@@ -28,6 +28,9 @@ def catch_up(desk: Desk) -> bool:
         for path in {step.file for step in desk.sitting.steps if step.file}:
             if _may_follow(desk, path):
                 sitting, standing = following.in_step(desk.sitting, path, may_write=may_write)
+                if standing.replaced_by is not None:
+                    desk.follow_anew(path, standing.replaced_by)
+                    continue
                 if path == sitting.own.present.file:
                     desk.standing = standing
                 desk.become(**vars(sitting))

@@ -52,7 +52,7 @@ def go(desk: Desk, number: int) -> None:
 
 def _leave(desk: Desk) -> None:
     desk.going_to = desk.view("tour from", None)
-    desk.become(history=desk.sitting.own, set_aside=None)
+    desk.end_tour()
 
 
 def guide(desk: Desk) -> None:

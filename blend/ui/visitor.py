@@ -25,6 +25,7 @@ from blend.ui.desk import Desk
 
 MAX_SITTINGS = 200
 MAX_BYTES = 1_500_000_000
+_SECONDS_FOR_A_REFUSAL = 0.5
 
 # A refresh finds its results here, and with saving off, its work.
 _sittings: OrderedDict[tuple[str, str], Sitting] = OrderedDict()
@@ -97,6 +98,7 @@ def _restore(desk: Desk, visitor: str, tab: str, own_tab: bool) -> None:
         found.opened_with != _opened_with() or (from_disk and not own_tab)
     ):
         found = found.showing(desk.sitting)
+    desk.listing = saver is not None and tab in saver.problems
     desk.become(**vars(found))
 
 
@@ -142,7 +144,8 @@ def drop_deleted(desk: Desk) -> bool:
     if not any(step.is_among(deleted) for step in desk.sitting.steps):
         return False
     with desk.lock:
-        was_shown, desk.listing = desk.history.present.is_among(deleted), False
+        was_shown = desk.history.present.is_among(deleted)
+        desk.listing = desk.listing and not desk.sitting.own.present.is_among(deleted)
         fresh = replace(desks.first_sitting(), view=desk.sitting.view, opened_with=_opened_with())
         desk.become(**vars(desk.sitting.without(deleted) or fresh))
     return was_shown
@@ -170,8 +173,13 @@ def _wake_on_reconnect() -> None:
 
 def unsaved(desk: Desk) -> Message | None:
     """Why the latest work is not on disk, although saving is on."""
-    saver = autosave.shared()
-    return saver.problems.get(desk.token) if saver else None
+    if (saver := autosave.shared()) is None:
+        return None
+    # New parts are what may not fit. Other clicks do not wait for the disk.
+    if desk.has_new_data or desk.token in saver.problems:
+        desk.has_new_data = False
+        saver.finish(_SECONDS_FOR_A_REFUSAL)
+    return saver.problems.get(desk.token)
 
 
 class Shelf:
@@ -210,7 +218,10 @@ class Shelf:
 
     def delete(self, entry: Recent) -> None:
         self._saver.finish()
-        self.saved.delete(self._visitor, entry.key)
+        with _lock:
+            sittings = [each for key, each in _sittings.items() if key[0] == self._visitor]
+        # While saving is off, the database knows nothing of the tabs.
+        self.saved.delete(self._visitor, entry.key, [s for each in sittings for s in each.steps])
         deleted = self.saved.deleted()
         with _lock:
             for key, sitting in list(_sittings.items()):
@@ -218,5 +229,6 @@ class Shelf:
                     del _sittings[key]
                 else:
                     _sittings[key] = rest
-        self._desk.listing = False
         drop_deleted(self._desk)
+        # What did not fit may fit now.
+        _keep(self._desk)

@@ -71,7 +71,14 @@ def with_lot(study: Study, rule: Rule, batch: Batch) -> Study:
         watched = (f for f in study.files if f.batch is None and f.sha256 == batch.sha256)
         file = next(watched, None) or study.new_file(batch.name, batch.sha256, batch.size)
         file = replace(file, number=1 + max((each.number for each in study.lots), default=0))
+    elif _has_labels(file.lot) and batch.data is not None and not _has_labels(batch):
+        # `apply` reads no labels, and must not take the lot's evidence away.
+        batch = file.lot
     return add_lot_to_ledger(study.with_file(_holding(file, batch)), rule, file.id)
+
+
+def _has_labels(batch: Batch) -> bool:
+    return batch.data is not None and batch.data.ng is not None
 
 
 def _holding(file: DataFile, batch: Batch) -> DataFile:
@@ -137,8 +144,10 @@ def _worst_tally(study: Study, lot: Batch, formula: str) -> Tally | None:
         return None
     seen = (at for r in records for at in (r.rule.thresholds, r.moved_to, r.band_moved_to) if at)
     lows, highs = zip(*seen, strict=True)
-    tally = Entry.later(rule.formula, data, ()).tally(max(lows), min(highs))
-    return structs.replace(tally, reviewed=Confusion(), sketch=(b"", b""))
+    entry = Entry.later(rule.formula, data, ())
+    loosest, strictest = (entry.tally(at, at) for at in (max(lows), min(highs)))
+    counts = replace(loosest.counts, fp=strictest.counts.fp, tn=strictest.counts.tn)
+    return structs.replace(loosest, counts=counts, reviewed=Confusion(), sketch=(b"", b""))
 
 
 def remembering_tries(study: Study, before: Study) -> Study:

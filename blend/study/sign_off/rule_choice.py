@@ -50,7 +50,9 @@ def chosen(study: Study) -> StudyRule | None:
 def with_limits(study: Study, limits: Spec, review: bool | None = None) -> Study:
     """The limits on Sign-off. A kept rule remembers them for when it is chosen again."""
     review = study.choices.review if review is None else review
-    if (record := kept(study)) is not None:
+    record = chosen(study)
+    # Other limits give another fit, unless lots have frozen the formula.
+    if record is not None and (not is_fitting(study) or study.has_lots_for(record.rule)):
         study = study.with_record(structs.replace(record, limits=limits, review=review))
     return study.choosing(spec=limits, review=review)
 
@@ -84,12 +86,23 @@ def keep(
 
 
 def with_chosen_rule(study: Study, which: str) -> Study:
-    """A kept rule comes back with the limits that it last had."""
-    study = study.choosing(rule=which)
+    """A rule comes back with the limits that it last had."""
+    is_back, study = study.choices.rule != which, study.choosing(rule=which)
+    if is_back and is_fitting(study) and (own := study.fitted) and own.fitting:
+        if own.limits and study.has_lots_for(own.rule):
+            return study.choosing(spec=own.limits, review=own.review)
+        return study.choosing(spec=own.fitting.limits, review=own.fitting.review)
     if (record := kept(study)) is None or (record.source == "brought" and not record.limits):
         return study
     limits = record.limits or record.rule.spec or study.choices.spec
     return study.choosing(spec=limits, review=record.review)
+
+
+def with_rule_if_none(study: Study, rule: Rule, name: str) -> Study:
+    """Keeps the rule. It is the one to sign off if there is none, and no limits await a fit."""
+    study, record = keep(study, rule, name)
+    is_free = chosen(study) is None and not (is_fitting(study) and study.choices.spec)
+    return with_chosen_rule(study, record.id) if is_free else study
 
 
 def with_brought(study: Study, rule: Rule, settings: Settings) -> Study:

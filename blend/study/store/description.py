@@ -65,6 +65,7 @@ class _DataFile(Stored, frozen=True):
     number: int
     ledgers: tuple[str, ...]
     watched: tuple[Watched, ...]
+    by_command: bool
     results: dict[str, str] = {}  # noqa: RUF012 (msgspec copies it)
     """See `stored_results`."""
 
@@ -165,6 +166,7 @@ class Writer:
             file.number,
             file.ledgers,
             file.watched,
+            file.by_command,
             dict(stored_results.to_store_with(file, study)),
         )
         return self._record(record, [batch])
@@ -252,6 +254,7 @@ class Reader:
             found.number,
             found.ledgers,
             found.watched,
+            found.by_command,
         )
         stored_results.read_with(file, found.results)
         return file

@@ -46,6 +46,12 @@ class FollowedFile:
             self._last = [study_file.study_in(source, [*self._last, base])]
             return self._last[0]
 
+    def grew_from(self, base: Study) -> bool:
+        """Whether the file has gone on from `base`, and is no other copy in its place."""
+        with self._lock, refusing(self.path.name):
+            (source, head), name = self._source(), member_name(base)
+            return name is None or name == head or name in study_file.earlier_heads(source)
+
     def write(self, base: Study, mine: Study) -> bool:
         """False if the file is no longer `base`. It raises, and never waits, while it is in use."""
         with self._lock, study_file.editing(self.path, seconds=0) as file:
@@ -70,31 +76,34 @@ class Standing:
     unread: Message | None = None
     """Why the tab may lack what is in the file."""
     unwritable: Message | None = None
+    replaced_by: Study | None = None
+    """What the file holds, if that did not grow from what the tab last saw."""
 
 
 def _taking_in(sitting: Sitting, path: str, theirs: Study) -> Sitting:
-    """Every step gets the work of others, so that Undo takes back only the tab's own."""
+    """Every step gets the work of others, so that Undo takes back only the tab's own.
+
+    That work is later than any step, so it holds where both changed the same thing.
+    """
     base = sitting.in_files[path]
-    if theirs == base:
-        return sitting
-    sitting = replace(sitting, in_files={**sitting.in_files, path: theirs})
-    if theirs.id == base.id:
-        return sitting.with_steps(
-            lambda step: (
-                replace(step, study=merged(base, step.study, theirs)) if step.file == path else step
-            )
-        )
-    was_shown = sitting.history.present.file == path
-    sitting = sitting.with_steps(lambda s: replace(s, file="") if s.file == path else s)
-    history = sitting.history.then(Step(theirs, file=path)) if was_shown else sitting.history
-    return replace(sitting, history=history)
+
+    def with_theirs(step: Step) -> Step:
+        if step.file != path:
+            return step
+        return replace(step, study=merged(base, later=theirs, earlier=step.study))
+
+    return replace(sitting.with_steps(with_theirs), in_files={**sitting.in_files, path: theirs})
 
 
 def in_step(sitting: Sitting, path: str, *, may_write: bool) -> tuple[Sitting, Standing]:
     """The tab with what is new in the file, after its own edits have gone there if they can."""
     file = followed(path)
     try:
-        sitting = _taking_in(sitting, path, file.latest(sitting.in_files[path]))
+        base = sitting.in_files[path]
+        if (theirs := file.latest(base)) != base:
+            if theirs.id != base.id or not file.grew_from(base):
+                return sitting, Standing(is_saved=False, replaced_by=theirs)
+            sitting = _taking_in(sitting, path, theirs)
     except InputError as error:
         return sitting, Standing(is_saved=False, unread=error.message)
     base, own = sitting.in_files[path], sitting.own

@@ -7,7 +7,7 @@ import hashlib
 import secrets
 import sqlite3
 import time
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -37,9 +37,11 @@ _TABLES = (
     "CREATE TABLE not_saving (visitor TEXT PRIMARY KEY)",
 )
 _ROOTS = "SELECT root FROM entries UNION SELECT root FROM tabs"
+_SWITCH_OFF = "INSERT OR IGNORE INTO not_saving VALUES (?)"
+_SWITCH_ON = "DELETE FROM not_saving WHERE visitor = ?"
 _MOST_TABS = 200
 """Of one visitor. Every load of the page is another."""
-_TAB_DAYS = 90
+_TAB_DAYS, _DAY = 90, 86_400
 _SWEEP_EVERY = 100
 
 
@@ -123,7 +125,7 @@ class _Home:
             row = self.visitor, name, root, saved
             self.database.execute("INSERT INTO tabs VALUES (?, ?, ?, ?)", row)
 
-    def delete(self, entry: Recent) -> None:
+    def delete(self, entry: Recent, in_memory: Sequence[Step]) -> None:
         """Also every step, of any tab, that holds something which only this entry had."""
         self.database.execute("DELETE FROM entries WHERE key = ?", (entry.key,))
         others = [each.step for each in self.entries()]
@@ -143,6 +145,10 @@ class _Home:
         } - ids
         lines = {s.line for s in steps if s.id in gone and s.study == entry.step.study}
         gone |= lines - listed - {s.line for s in steps if s.id not in gone}
+        stored = {step.line for step in steps}
+        for step in (each for each in in_memory if each.line not in stored | listed):
+            if step.id == entry.step.id or (is_last and step.study.id == entry.step.study):
+                gone.add(step.line)
         for each in gone:
             self.database.execute("INSERT OR IGNORE INTO deleted VALUES (?)", (each,))
         for name, tab, saved in tabs:
@@ -215,6 +221,9 @@ class SavedStudies:
             if home is None or not (home.entries() or home.tabs() or not home.is_on):
                 return
         with self._changing(visitor) as home:
+            if _Home(home.database, hashed(to)).tabs():
+                # The owner is saving in another browser, which this one must not switch off.
+                home.database.execute(_SWITCH_ON, (home.visitor,))
             for table in ("entries", "tabs", "not_saving"):
                 query = f"UPDATE OR REPLACE {table} SET visitor = ? WHERE visitor = ?"
                 home.database.execute(query, (hashed(to), home.visitor))
@@ -227,7 +236,7 @@ class SavedStudies:
         """Off, no tab comes back either, since it would come back as it no longer is."""
         with self._changing(visitor) as home:
             if on:
-                home.database.execute("DELETE FROM not_saving WHERE visitor = ?", (home.visitor,))
+                home.database.execute(_SWITCH_ON, (home.visitor,))
                 return
             home.database.execute(_SWITCH_OFF, (home.visitor,))
             for name, *_ in home.tabs():
@@ -255,15 +264,16 @@ class SavedStudies:
             self._saves += 1
 
     def _make_room(self, home: _Home, name: str, tab: StoredTab) -> None:
-        """Only the visitor's own Undo gives way. If that is not enough, nothing changes at all."""
+        """Only Undo gives way, and no other visitor's of today. If it is too little, none does."""
         database = home.database
-        database.execute("DELETE FROM tabs WHERE saved < ?", (time.time() - _TAB_DAYS * 86_400,))
+        database.execute("DELETE FROM tabs WHERE saved < ?", (time.time() - _TAB_DAYS * _DAY,))
         for old, *_ in home.tabs()[_MOST_TABS:]:
             home.put_tab(old, None)
         database.sweep(_ROOTS)
         if database.size() > self.cap:
             for other, *_ in home.tabs():
                 home.put_tab(other, tab if other == name else None, time.time())
+            database.execute("DELETE FROM tabs WHERE saved < ?", (time.time() - _DAY,))
             database.sweep(_ROOTS)
         if database.size() > self.cap:
             home.put_tab(name, tab.without_undo(), time.time())
@@ -292,13 +302,10 @@ class SavedStudies:
                     return Step(study, id=entry.step.id)
         raise InputError("saving.gone")
 
-    def delete(self, visitor: str, key: str) -> None:
+    def delete(self, visitor: str, key: str, in_memory: Sequence[Step] = ()) -> None:
         with self._changing(visitor) as home:
             for entry in home.entries():
                 if entry.key == key:
-                    home.delete(entry)
+                    home.delete(entry, in_memory)
             home.database.sweep(_ROOTS)
             self._deleted = home.deleted()
-
-
-_SWITCH_OFF = "INSERT OR IGNORE INTO not_saving VALUES (?)"

@@ -30,7 +30,13 @@ from blend.writing import (
 SUFFIX = ".study"
 WAIT_SECONDS = 1800
 """For another command to finish with the study. One that has been suspended never does."""
-_TABLES = (*MEMBER_TABLES, "CREATE TABLE head (name TEXT NOT NULL)")
+_TABLES = (
+    *MEMBER_TABLES,
+    "CREATE TABLE head (name TEXT NOT NULL)",
+    # The heads that this one grew from. A backup that is copied over the file lacks the latest.
+    "CREATE TABLE earlier (name TEXT PRIMARY KEY) WITHOUT ROWID",
+)
+_ADD_EARLIER = "INSERT OR IGNORE INTO earlier VALUES (?)"
 _HEAD = "SELECT name FROM head"
 _MOST_IN_MEMORY = 1_500_000_000
 """SQLite gives a database of up to 2 GB as bytes."""
@@ -53,6 +59,13 @@ def head_of(source: Path | bytes) -> str | None:
         if error_code(error) != sqlite3.SQLITE_NOTADB:
             raise
         return None
+
+
+def earlier_heads(source: Path | bytes) -> set[str]:
+    """The states that the study in a database has passed through."""
+    with closing(Database(source)) as database, database.transaction():
+        database.check(_TABLES)
+        return {str(name) for (name,) in database.execute("SELECT name FROM earlier")}
 
 
 def study_in(source: Path | bytes, known: Iterable[Study]) -> Study:
@@ -85,21 +98,23 @@ def read(where: str | os.PathLike[str] | Source, known: Iterable[Study] = ()) ->
     return replace(study, last_seen={os.path.realpath(path): study})
 
 
-def _fill(database: Database, study: Study) -> None:
+def _fill(database: Database, study: Study, earlier: Iterable[str] = ()) -> None:
     with database.transaction(writing=True):
         database.create(_TABLES)
         database.execute("INSERT INTO head VALUES (?)", (Writer(database).study(study),))
+        for name in sorted(earlier):
+            database.execute(_ADD_EARLIER, (name,))
 
 
-def to_bytes(study: Study) -> bytes:
+def to_bytes(study: Study, earlier: Iterable[str] = ()) -> bytes:
     with closing(Database()) as database:
-        _fill(database, study)
+        _fill(database, study, earlier)
         return database.to_bytes()
 
 
-def _write_whole(study: Study, path: str | Path) -> None:
+def _write_whole(study: Study, path: str | Path, earlier: Iterable[str]) -> None:
     if sum(study.sizes().values()) <= _MOST_IN_MEMORY:
-        write_atomically(path, to_bytes(study))
+        write_atomically(path, to_bytes(study, earlier))
         return
     target = Path(os.path.realpath(path))
     with write_errors(path), replacing(target) as draft:
@@ -107,7 +122,7 @@ def _write_whole(study: Study, path: str | Path) -> None:
         with closing(Database(draft)) as database:
             # A draft that is cut short is thrown away, so it needs no journal file.
             database.execute("PRAGMA journal_mode = MEMORY")
-            _fill(database, study)
+            _fill(database, study, earlier)
 
 
 def _stamp(target: Path) -> tuple[int, ...] | None:
@@ -149,13 +164,14 @@ class Editing:
             self._head = head
         return self.study
 
-    def keep(self, study: Study) -> None:
+    def keep(self, study: Study, *, grew_from_it: bool = True) -> None:
         """Makes this the file's study. After a kill or a full disk, the file is as it was."""
         if study == self.study:
             return
         try:
-            if not (self._head and _can_have_a_journal(self._target) and self._change(study)):
-                self._replace(study)
+            in_place = grew_from_it and self._head and _can_have_a_journal(self._target)
+            if not (in_place and self._change(study)):
+                self._replace(study, self._states() if grew_from_it else set())
             self._stamp = _stamp(self._target)
         except (sqlite3.Error, OSError) as error:
             raise InputError("write.failed", path=self.path, reason=reason_of(error)) from error
@@ -171,6 +187,7 @@ class Editing:
                     return False
                 if (head := Writer(database).study(study)) != self._head:
                     database.execute("UPDATE head SET name = ?", (head,))
+                    database.execute(_ADD_EARLIER, (self._head,))
                     database.sweep(_HEAD)
         except sqlite3.DatabaseError as error:
             # A damaged header can mark the file as one to be read only.
@@ -181,14 +198,23 @@ class Editing:
         self._head = head
         return True
 
-    def _replace(self, study: Study) -> None:
+    def _states(self) -> set[str]:
+        """The file's head and those before it. Format 1 has the head that it would convert to."""
+        if self._head is not None:
+            with suppress(InputError), refusing(self._target.name):
+                return {self._head, *earlier_heads(self._target)}
+        elif self.study is not None and sum(self.study.sizes().values()) <= _MOST_IN_MEMORY:
+            return {str(head_of(to_bytes(self.study)))}
+        return set()
+
+    def _replace(self, study: Study, earlier: Iterable[str]) -> None:
         check_writable(self.path)
         if _stamp(self._target) != self._stamp:
             raise InputError("study.changed_meanwhile", path=self.path)
         # SQLite would apply them to the new file.
         for leftover in filter(os.path.lexists, (journal_of(self._target), log_of(self._target))):
             leftover.unlink()
-        _write_whole(study, self.path)
+        _write_whole(study, self.path, earlier)
         self._head = None
 
 
@@ -219,8 +245,10 @@ def editing(
 def with_own_changes(study: Study, in_file: Study | None, path: str | Path) -> Study | None:
     """The file's study with what has been done to this one since it came from there, if it did."""
     base = study.last_seen.get(os.path.realpath(path))
-    if base is None or in_file is None or in_file.id != study.id:
+    if base is None or in_file is None:
         return None
+    if in_file.id != study.id:
+        raise InputError("study.replaced", path=path)
     return merged(base, study, in_file)
 
 
@@ -235,5 +263,8 @@ def save(study: Study, path: str | Path) -> None:
         except InputError as error:
             if error.message.code != "study.damaged":
                 raise
-        file.keep(with_own_changes(study, file.study, path) or study)
-    study.last_seen[os.path.realpath(path)] = study
+        together = with_own_changes(study, file.study, path)
+        file.keep(together or study, grew_from_it=together is not None)
+    # Studies that were made from this one before still differ from the file by their own changes.
+    seen = {**study.last_seen, os.path.realpath(path): replace(study, last_seen={})}
+    object.__setattr__(study, "last_seen", seen)
