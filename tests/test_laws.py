@@ -91,7 +91,8 @@ def changed(facts, before, after):
     facts |= {fact for fact in after if fact[1] in claimed}
     held = {name for kind, name, _ in facts if kind in ("lot", "day")}
     facts = {fact for fact in facts if fact[0] != "by command" or fact[1] in held}
-    facts |= {fact for fact in after if fact[0] == "by command" and fact[1] in held}
+    touched = held & {name for _, name, _ in before ^ after}
+    facts |= {fact for fact in after if fact[0] == "by command" and fact[1] in touched}
     watched = {model for kind, _, model in facts if kind == "day"}
     return frozenset(facts | {("release", "", model) for model in watched})
 

@@ -147,7 +147,8 @@ def test_labels_may_come_first_or_with_sizes_but_a_whole_table_starts_afresh():
     scores = source("a.csv", TABLE.drop(columns="label"))
     assert given(given(START, source("l.csv", LABELS)), scores).data.n_ng == 60
     unlabelled = given(START, scores)
-    assert given(unlabelled, source("l.csv", LABELS.assign(depth=TABLE["m0"] + 1))).data.n_ng == 60
+    sized = given(unlabelled, source("l.csv", LABELS.assign(depth=TABLE["m0"] + 1))).data
+    assert (sized.n_ng, sized.models) == (60, MODELS)
     assert paths(given(unlabelled, source("b.csv", TABLE)).main) == ["b.csv"]
 
 
@@ -350,6 +351,28 @@ def test_scores_are_joined_to_the_old_labels_only_if_the_rows_are_the_same(numbe
 def with_test_file():
     test = source("t.csv", line(1).table())
     return intake.with_test_sources(given(START, source("a.csv", TWO)), [test])
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("rescaled", [lambda p: 100 * p, lambda p: np.where(p > 0.5, 10 * p, p)])
+def test_probabilities_near_zero_do_not_hide_another_scale(seed, rescaled):
+    table = line(seed, 280, 120).table()[["id", "label"]]
+    logits = np.random.default_rng(seed).normal(np.where(table["label"] == "NG", 5, -12), 3)
+    score = 1 / (1 + np.exp(-logits))
+    study = given(START, source("a.csv", table.assign(score=score)))
+    study = one_model.with_threshold(study, "score", 0.5)
+    assert given(study, source("a.csv", table.assign(score=score.round(4)))).edits.thresholds
+    assert not given(study, source("a.csv", table.assign(score=rescaled(score)))).edits.thresholds
+
+
+@pytest.mark.parametrize("away", ["left out", "missing"])
+def test_a_column_that_returns_on_another_scale_puts_the_test_file_in_question(away):
+    study, rescaled = with_test_file(), source("a.csv", TWO.assign(m1=100 * TWO["m1"]))
+    if away == "left out":
+        study = saying(given(intake.without_column(study, "m1"), rescaled), ignored=())
+    else:
+        study = given(given(study, source("a.csv", TWO.drop(columns="m1"))), rescaled)
+    assert study.test_batch.problem.message.code == "test.outdated"
 
 
 def test_a_test_file_is_in_question_once_the_scores_have_been_replaced(tmp_path):

@@ -202,6 +202,24 @@ def test_a_refused_study_is_listed_once_there_is_room(saved):
     assert tab.delete(0).problem == "None" and thresholds(saved) == [(None, 1)]
 
 
+def test_a_refused_study_is_not_forgotten_while_another_is_looked_at(saved):
+    tab = Tab().load("old.csv")
+    saved.cap = int(1.4 * size(saved))
+    tab.load("new.csv", 1).release().does(tab.shelf.reopen, tab.shelf.recent()[0])
+    assert "does not fit" in tab.problem
+    assert tab.delete(0).problem == "None" and thresholds(saved) == [(None, 1)]
+
+
+def test_deleting_an_old_version_makes_room_for_the_new_one(saved):
+    tab = Tab().load("a.csv")
+    saved.cap = int(1.4 * size(saved))
+    table = tab.desk.study.data.table()
+    rescaled = Source("a.csv", csv_bytes(table.assign(m0=3 * table["m0"])))
+    tab.edit(lambda study: intake.with_sources(study, [rescaled], adding=False)).release()
+    assert "does not fit" in tab.problem
+    assert tab.delete(0).problem == "None" and thresholds(saved) == [(None, 1)]
+
+
 def test_deleting_leaves_no_byte_of_the_study_whatever_another_tab_does(saved):
     first = Tab().load("secret.csv").move(1.0)
     stale, behind = Tab(like=first), Tab(like=first).load("b.csv", 1)

@@ -29,6 +29,8 @@ _SAME_LABELS = 0.5
 _SORTED_RUNS = 10
 """Labels in so few runs were sorted, and would agree with those of any other lot."""
 _MOST_ROWS = 20_000
+_WIDER = 3
+"""Further parts seldom widen a score's range by more."""
 
 
 class Parts(IntEnum):
@@ -122,9 +124,13 @@ class Likeness:
         values, first = np.unique(old, return_index=True)
         if len(values) > 1:
             spread = np.subtract(*np.quantile(values, [0.75, 0.25]))
-            if np.mean(np.abs(values - new[first]) <= _ROUNDING * spread) > _MOST:
+            moves = np.abs(values - new[first])
+            # Probabilities near 0 hardly move on any scale, so the values far out must stay too.
+            far = np.argsort(-np.abs(values - np.median(values)))[: 3 + len(values) // 50]
+            far_stay = np.mean(moves[far] <= _ROUNDING * np.ptp(values)) > _MOST
+            if far_stay and np.mean(moves <= _ROUNDING * spread) > _MOST:
                 return True
-        return share_values(before, after)
+        return share_values(before, after) and _span_alike(before, after)
 
     @property
     def keeps_all_values(self) -> bool:
@@ -190,6 +196,11 @@ def _varies(values: Floats | Mask) -> bool:
     return bool(len(values)) and bool((values != values[0]).any())
 
 
+def _span_alike(old: Floats, new: Floats) -> bool:
+    one, other = (np.ptp(s[np.isfinite(s)]) if np.isfinite(s).any() else 0 for s in (old, new))
+    return bool(one <= _WIDER * other and other <= _WIDER * one)
+
+
 def share_values(old: Floats, new: Floats) -> bool:
     """For rows that cannot be paired, such as those without ids in another order."""
     if np.array_equal(np.sort(old), np.sort(new), equal_nan=True):
@@ -214,6 +225,12 @@ def unchanged_columns(old: Dataset, new: Dataset) -> set[str]:
 def holds_only_labels(table: Table) -> bool:
     labels = label_columns(table)
     return bool(labels) and not measurements(table, labels)
+
+
+def numbers_beside_labels(table: Table) -> list[str]:
+    """The numeric columns of a file of labels, unless they are headed as scores."""
+    numeric = measurements(table, label_columns(table))
+    return [name for name in numeric if name not in named_scores(table, numeric)]
 
 
 def gives_labels_to(table: Table, unlabelled: Table, options: Options) -> bool:

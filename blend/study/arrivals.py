@@ -14,7 +14,7 @@ from blend.reading import likeness, load
 from blend.reading.likeness import Likeness, Parts
 from blend.reading.table import Table
 from blend.study.batch import Batch
-from blend.study.choices import File, Source
+from blend.study.choices import File, Options, Source
 from blend.text import english
 
 Said = Mapping[Source, str | None]
@@ -224,7 +224,16 @@ class Arrival:
         if (files := tuple(beside(kept, others))) == self.held.files:
             return self.held
         read = {each.file: each.table for each in versions.values() if each.table is not None}
-        return self.held.changed(files, read=read)
+        return self.held.changed(files, self._options(others), read=read)
+
+    def _options(self, added: Sequence[Source]) -> Options:
+        """A number that comes with the labels, such as a defect's size, would give them away."""
+        options = self.held.options
+        if not (self.completes and _lacks_labels(self.held)):
+            return options
+        tables = (_cells(File(source), self.held) for source in added)
+        numbers = (n for t in tables if t is not None for n in likeness.numbers_beside_labels(t))
+        return replace(options, ignored=(*options.ignored, *numbers))
 
     def _has_come_again(self, source: Source) -> bool:
         return any(each.is_identical for each in self._namesakes.get(source, ()))

@@ -233,8 +233,7 @@ class Study:
         old, new = self.data, main.parts
         unchanged = self._unchanged_in(main)
         alike = {name for name in unchanged if old.sign(name) == new.sign(name)}
-        replaced = (old.inputs.keys() & new.inputs.keys()) - unchanged
-        test = self.test and self.test.with_outdated({*self.test.options.outdated, *replaced})
+        test = self.test and self._test_beside(self.test, main, unchanged)
         study = replace(self.without_fitted(), main=main, pending=None, test=test)
         study = study.editing(
             thresholds={m: value for m, value in self.edits.thresholds.items() if m in alike}
@@ -247,6 +246,13 @@ class Study:
         if not same_columns:
             return study._for_other_columns()
         return study._without_values_on(new.inputs.keys() - alike)._with_usable_goal()
+
+    def _test_beside(self, test: Batch, main: Batch, unchanged: set[str]) -> Batch:
+        """The test file, in question for the columns that changed, or went and may return."""
+        held = self.data.inputs.keys() & main.parts.inputs.keys()
+        if self.main.files != main.files and (table := self.main.attempt.table) is not None:
+            held = {*self.data.inputs, *table.columns}
+        return test.with_outdated({*test.options.outdated, *(held - unchanged)})
 
     def _unchanged_in(self, main: Batch) -> set[str]:
         """The columns whose values mean in `main` what they mean here."""

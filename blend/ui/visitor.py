@@ -230,5 +230,5 @@ class Shelf:
                 else:
                     _sittings[key] = rest
         drop_deleted(self._desk)
-        # What did not fit may fit now.
+        self._saver.try_again(self._visitor)
         _keep(self._desk)

@@ -126,29 +126,21 @@ class _Home:
             self.database.execute("INSERT INTO tabs VALUES (?, ?, ?, ?)", row)
 
     def delete(self, entry: Recent, in_memory: Sequence[Step]) -> None:
-        """Also every step, of any tab, that holds something which only this entry had."""
+        """Also the steps, of any tab, that lead to it or from it, or that hold only its data."""
         self.database.execute("DELETE FROM entries WHERE key = ?", (entry.key,))
-        others = [each.step for each in self.entries()]
-        own = self.database.needed_by([entry.step.root])
-        own -= self.database.needed_by([step.root for step in others])
-        holders, studies = self.database.needing(own), {step.study for step in others}
+        others, own = [each.step for each in self.entries()], entry.step
         tabs = [(name, self.tab_at(root), saved) for name, root, saved in self.tabs()]
-        steps = [entry.step, *(step for _, tab, _ in tabs for step in tab.steps)]
-        is_last = entry.step.study not in studies
-        ids, listed = {step.id for step in others}, {step.line for step in others}
-        gone = {
-            step.id
-            for step in steps
-            if (step.study == entry.step.study and (is_last or step.root in holders))
-            or (step.has_pending and step.root in holders)
-            or (step.line == entry.step.line and step.line not in listed)
-        } - ids
-        lines = {s.line for s in steps if s.id in gone and s.study == entry.step.study}
-        gone |= lines - listed - {s.line for s in steps if s.id not in gone}
-        stored = {step.line for step in steps}
-        for step in (each for each in in_memory if each.line not in stored | listed):
-            if step.id == entry.step.id or (is_last and step.study.id == entry.step.study):
-                gone.add(step.line)
+        steps = [own, *(step for _, tab, _ in tabs for step in tab.steps)]
+        steps += [StoredStep.of(step, None) for step in in_memory]
+        members = self.database.needed_by([own.root])
+        holders = self.database.needing(members - self.database.needed_by([s.root for s in others]))
+        alike = [step for step in steps if (step.study, step.data) == (own.study, own.data)]
+        lines = {step.line for step in alike if step.id == own.id}
+        if not any((step.study, step.data) == (own.study, own.data) for step in others):
+            lines = {step.line for step in alike}
+        gone = {s.id for s in (*alike, *(s for s in steps if s.has_pending)) if s.root in holders}
+        # A line that two tabs took different ways goes on in another entry.
+        gone = (gone | lines) - {name for step in others for name in (step.id, step.line)}
         for each in gone:
             self.database.execute("INSERT OR IGNORE INTO deleted VALUES (?)", (each,))
         for name, tab, saved in tabs:

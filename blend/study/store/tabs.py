@@ -16,15 +16,18 @@ class StoredStep(Stored, frozen=True):
     page: str
     file: str
     study: str
-    """The study's id."""
+    data: str
+    """The study's id, and the digest of its parts."""
     has_pending: bool
     root: str
 
     @classmethod
-    def of(cls, step: Step, writer: Writer) -> "StoredStep":
+    def of(cls, step: Step, writer: Writer | None) -> "StoredStep":
+        """Without a writer it names no member."""
         study = step.study
-        pending = study.pending is not None
-        return cls(step.id, step.line, step.page, step.file, study.id, pending, writer.study(study))
+        held = study.id, study.main.as_read.digest, study.pending is not None
+        root = writer.study(study) if writer else ""
+        return cls(step.id, step.line, step.page, step.file, *held, root)
 
     def restored(self, reader: Reader) -> Step:
         return Step(reader.study(self.root), self.page, self.id, self.line, self.file)
