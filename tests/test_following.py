@@ -10,7 +10,8 @@ from test_laws import LIMIT, TRIAL, Tab, facts_of, rule_for, source
 import blend
 from blend.study import production, releases
 from blend.study.choices import Spec
-from blend.study.sign_off import rule_choice, rule_verdict
+from blend.study.sign_off import later_lots, rule_choice, rule_verdict
+from blend.ui import desk as desks
 from blend.ui import followed_file
 from blend.ui.desk import usable
 
@@ -66,6 +67,47 @@ def test_undo_leaves_a_release_and_a_day_that_the_scheduler_relies_on(path):
     )
 
 
+def test_undo_leaves_a_lot_that_a_second_command_has_judged(path):
+    blend.apply(A, bad := source("bad as it is.csv"), study=path)
+    desk = tab(path)
+    does(desk, lambda study: later_lots.with_lot_sources(study, A, [bad], adding=False))
+    blend.verify(A, bad, study=path)
+    followed_file.catch_up(desk)
+    does(desk)
+    assert rule_verdict.signed(blend.Study.open(path)).verdict.status == "not met"
+
+
+def test_deleting_steps_of_a_followed_file_writes_nothing(path):
+    desk = tab(path)
+    does(desk, partial(releases.with_release, rule=B, name="b"))
+    released = desk.history.present.id
+    desk.open(blend.Study.of(blend.example("b")))
+    desk.become(**vars(desk.sitting.without({released})))
+    followed_file.catch_up(desk)
+    assert blend.Study.open(path).releases
+
+
+def test_a_new_tab_starts_from_what_the_file_holds_by_now(path, monkeypatch):
+    backup = shutil.copy(path, path.with_name("backup.study"))
+    blend.monitor(A, source("day0.csv"), study=path)
+    monkeypatch.setattr(desks, "opening", blend.Study.open(path).last_seen[str(path)])
+    monkeypatch.setattr(desks, "opening_file", str(path))
+    shutil.copy(backup, path)
+    followed_file.catch_up(desk := desks.Desk())
+    assert desk.notice is None and not desk.study.releases
+
+
+def test_the_rule_that_new_limits_gave_is_the_one_in_the_file(tmp_path):
+    path = tmp_path.resolve() / "s.study"
+    first = blend.fit(blend.example("line"), "linear", max_escape=0.1, study=path).rule
+    desk = tab(path)
+    desk.page = "sign_off"
+    desk.edit(limit(0.02))
+    desk.amend(desk.study, shown := rule_choice.proved(desk.study))
+    followed_file.catch_up(desk)
+    assert blend.Study.open(path).fitted.rule == shown.fitted.rule != first
+
+
 def test_an_old_unsaved_release_does_not_displace_a_later_one(path):
     guest = tab(path, is_owner=False)
     does(guest, partial(releases.with_release, rule=B, name="b"))
@@ -90,7 +132,7 @@ def test_converting_format_1_is_no_replacement(tmp_path):
     old = Path(__file__).parent / "studies/v1/line.study"
     desk = tab(path := Path(shutil.copy(old, tmp_path.resolve())))
     followed_file.catch_up(desk)
-    blend.monitor(B, source("day0.csv"), study=path)
+    blend.monitor(releases.history(desk.study)[-1][1], source("day0.csv"), study=path)
     followed_file.catch_up(desk)
     assert desk.notice is None and desk.study.files[-1].name == "day0.csv"
 
@@ -104,6 +146,15 @@ def test_looking_at_sign_off_changes_no_answer_of_the_file(tmp_path):
     assert blend.fit(path).rule == before
     does(desk, partial(rule_verdict.signed(shown).with_thresholds, own=[3.21]))
     assert blend.fit(path).rule.threshold == 3.21
+
+
+def test_python_does_not_save_into_a_backup_that_was_restored_meanwhile(path):
+    backup = shutil.copy(path, path.with_name("backup.study"))
+    blend.monitor(A, source("day0.csv"), study=path)
+    study = blend.Study.open(path).correct("s0-30", "excluded", "dropped")
+    shutil.copy(backup, path)
+    with pytest.raises(blend.InputError, match="older copy"):
+        study.save(path)
 
 
 def test_each_save_of_one_opened_study_adds_its_own_change(path):

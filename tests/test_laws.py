@@ -78,7 +78,7 @@ def facts_of(study):
             *(("lot", f.name, by_formula[each]) for f in study.lots for each in f.ledgers),
             *(("day", f.name, by_run[each.rule]) for f in study.files for each in f.watched),
             *(("release", "", by_run[each.as_run]) for _, each in releases.history(study)),
-            *(("by command", f.name, "") for f in study.files if f.by_command),
+            *(("by command", f.name, n) for f in study.files for n in range(f.commands)),
             *(("excluded", each.part, "") for each in study.main.corrections),
         ]
     )
@@ -156,10 +156,13 @@ class OneStudy(RuleBasedStateMachine):
     def record(self, *facts):
         self.facts |= {*facts}
 
+    def command_on(self, name):
+        return "by command", name, sum(fact[:2] == ("by command", name) for fact in self.facts)
+
     @rule(model=models, name=lots)
     def verify(self, model, name):
         found = blend.verify(rule_for(model), source(name), study=self.path, max_escape=LIMIT)
-        self.record(("lot", name, model), ("by command", name, ""))
+        self.record(("lot", name, model), self.command_on(name))
         assert counted(self.facts, model).items() <= found.summary().items()
         page = on_sign_off(blend.Study.open(self.path), model).summary()
         assert page.items() <= found.summary().items()
@@ -167,7 +170,7 @@ class OneStudy(RuleBasedStateMachine):
     @rule(model=models, name=days)
     def monitor(self, model, name):
         found = blend.monitor(rule_for(model), source(name), study=self.path)
-        self.record(("day", name, model), ("release", "", model), ("by command", name, ""))
+        self.record(("day", name, model), ("release", "", model), self.command_on(name))
         watched = [name for kind, name, of in self.facts if (kind, of) == ("day", model)]
         assert {lot.name + ".csv": (lot.parts, lot.rejected) for lot in found.lots} == {
             name: (len(CONTENTS[name]), (CONTENTS[name][model] >= THRESHOLD).sum())
@@ -178,7 +181,7 @@ class OneStudy(RuleBasedStateMachine):
     def apply_to_a_lot_that_is_there(self, model, name):
         if ("lot", name, model) in self.facts:
             blend.apply(rule_for(model), source(name), study=self.path)
-            self.record(("by command", name, ""))
+            self.record(self.command_on(name))
 
     @rule(model=models)
     def verify_a_file_that_cannot_be_read(self, model):
@@ -218,6 +221,9 @@ class OneStudy(RuleBasedStateMachine):
             study = rule_choice.with_opened_rule(study, rule_for(model), model)
             return later_lots.with_lot_sources(study, rule_for(model), [source(name)], adding=False)
 
+        if any(fact[1] == name for fact in self.tabs[tab].facts):
+            # Adding a file again would also take back a removal that the tab has not yet seen.
+            self.look(tab)
         self.edit(tab, added, self.tabs[tab].facts | {("lot", name, model)}, at_once)
 
     @precondition(lambda self: any(tab.desk.study.files for tab in self.tabs))

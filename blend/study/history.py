@@ -109,7 +109,12 @@ class Sitting:
         return self.set_aside or self.history
 
     def without(self, deleted: Collection[str]) -> "Sitting | None":
-        """With no trace of what was deleted. None if no step is left."""
+        """With no trace of what was deleted. None if no step is left.
+
+        The steps of a followed file go together, or the rest would be written as if undone.
+        """
+        files = {step.file for step in self.steps if step.file and step.is_among(deleted)}
+        deleted = {*deleted, *(step.id for step in self.steps if step.file in files)}
         if (history := self.history.without(deleted)) is None:
             return None
         aside = self.set_aside and self.set_aside.without(deleted)

@@ -76,14 +76,15 @@ def _file(base: DataFile, later: DataFile, earlier: DataFile) -> DataFile:
     """A lot that one side removed stays if the other has corrected it, or counts it for a rule."""
     if base in (later, earlier):
         return _one(base, later, earlier)
-    if not base.by_command and (later.by_command or earlier.by_command):
+    batches = base.batch, later.batch, earlier.batch
+    if max(later.commands, earlier.commands) > base.commands:
         # The command found the file there already, and relies on it as if it had added it.
         base = replace(base, batch=None, ledgers=(), watched=())
-    sides, batches = (base, later, earlier), (base.batch, later.batch, earlier.batch)
+    sides = base, later, earlier
     ledgers = _by_key(str, (side.ledgers for side in sides))
-    batch = earlier.batch or later.batch
-    if base.batch and later.batch and earlier.batch:
-        batch = _batch(base.batch, later.batch, earlier.batch)
+    batch = later.batch or earlier.batch
+    if batches[0] and later.batch and earlier.batch:
+        batch = _batch(batches[0], later.batch, earlier.batch)
     elif base.batch and batch and batch is not base.batch:
         ledgers = ledgers or base.ledgers
     elif None in batches[1:] and base.batch and not ledgers:
@@ -91,7 +92,7 @@ def _file(base: DataFile, later: DataFile, earlier: DataFile) -> DataFile:
     watched = _by_key(lambda each: each.rule, (side.watched for side in sides))
     file = later if batch is later.batch and batch is not earlier.batch else earlier
     held: dict[str, Any] = {"batch": batch, "ledgers": ledgers, "watched": watched}
-    held["by_command"] = later.by_command or earlier.by_command
+    held["commands"] = max(later.commands, earlier.commands)
     return file if held.items() <= vars(file).items() else replace(file, **held)
 
 
@@ -102,7 +103,7 @@ def _files(sides: Sequence[Study]) -> tuple[DataFile, ...]:
     for name, file in {**earlier, **later}.items():
         held = [side.get(name) for side in (base, later, earlier)]
         if None in held:
-            empty = replace(file, batch=None, ledgers=(), watched=(), by_command=False)
+            empty = replace(file, batch=None, ledgers=(), watched=(), commands=0)
             file = _file(*(each or empty for each in held))
         else:
             file = _file(base[name], later[name], earlier[name])

@@ -95,8 +95,8 @@ class DataFile:
     ledgers: tuple[str, ...] = ()
     """The hashes of the formulas that it was added for, in that order."""
     watched: tuple[Watched, ...] = ()
-    by_command: bool = False
-    """A command has recorded it, so no Undo of an earlier upload of the same file removes it."""
+    commands: int = 0
+    """How many have recorded it. After one, no Undo of an earlier upload of it removes it."""
 
     @property
     def lot(self) -> Batch:

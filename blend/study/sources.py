@@ -21,6 +21,7 @@ from blend.signoff.rule_for_goal import MadeRule
 from blend.study import machine_labels
 from blend.study.batch import Batch, Layout
 from blend.study.choices import File, Line, Options, Rule, Source
+from blend.study.records import DataFile
 from blend.study.sign_off import later_lots
 from blend.study.store import study_file
 from blend.study.value import Study
@@ -60,7 +61,7 @@ def recorded(record: Record, given: Study | None = None) -> Study | None:
     """What the record holds, with any changes that Python has made to it in `given`."""
     if record is None:
         return None
-    changed = given and study_file.with_own_changes(given, record.study, record.path)
+    changed = given and record.with_changes_of(given)
     return changed or record.study
 
 
@@ -68,9 +69,13 @@ def keep(record: Record, study: Study | None) -> None:
     """Records a command's work, if there is a record."""
     if record is None or study is None:
         return
-    before = {*(record.study.files if record.study else ())}
-    files = (f if f in before or f.by_command else replace(f, by_command=True) for f in study.files)
-    record.keep(replace(study, files=tuple(files)))
+    before = {file.id: file for file in (record.study.files if record.study else ())}
+
+    def counted(file: DataFile) -> DataFile:
+        earlier = before.get(file.id, file)
+        return file if file is before.get(file.id) else replace(file, commands=earlier.commands + 1)
+
+    record.keep(replace(study, files=tuple(map(counted, study.files))))
 
 
 def is_study(data: Data) -> bool:

@@ -9,6 +9,7 @@ import secrets
 import threading
 from collections import deque
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -20,7 +21,7 @@ from blend.data.examples import example
 from blend.errors import InputError
 from blend.study.history import History, Sitting, Step
 from blend.study.sign_off import later_lots, rule_choice
-from blend.study.store.following import Standing
+from blend.study.store.following import Standing, followed
 from blend.study.value import Study
 from blend.text import Message
 from blend.ui.showcase import Showcase
@@ -40,7 +41,11 @@ def usable(study: Study) -> Study:
 
 def first_sitting() -> Sitting:
     if opening is not None and opening_file:
-        return Sitting(History(Step(opening, file=opening_file)), in_files={opening_file: opening})
+        now = opening
+        # If it cannot be read any more, the page says so.
+        with suppress(InputError):
+            now = followed(opening_file).latest(opening)
+        return Sitting(History(Step(now, file=opening_file)), in_files={opening_file: now})
     return Sitting(History(Step(usable(opening or Study.of(example("b"))))))
 
 
@@ -148,7 +153,9 @@ class Desk:
         with self.lock:
             if self.study is not before or after is before:
                 return
-            if self.history.present.file:
+            step = self.history.present
+            was_asked_for = step.page == self.page and step.id in self.made.get(step.line, ())
+            if step.file and not was_asked_for:
                 tried = (
                     before if after.seeds == before.seeds else replace(before, seeds=after.seeds)
                 )

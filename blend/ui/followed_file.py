@@ -48,7 +48,7 @@ def watch(desk: Desk) -> None:
 def _look() -> None:
     on_page.set(True)
     language.set(languages.chosen())
-    if catch_up(desks.desk()):
+    if desks.desk().visitor is not None and catch_up(desks.desk()):
         st.rerun()
 
 

@@ -63,7 +63,8 @@ def _prepare(own: Desk, page: str) -> None:
         if visitor.drop_deleted(own):
             own.drop_gestures(Message("saving.deleted_elsewhere"))
         own.settle()
-        followed_file.catch_up(own)
+        if own.visitor is not None:
+            followed_file.catch_up(own)
     visitor.announce(own)
     followed_file.watch(own)
     deliveries.start(own)

@@ -65,7 +65,7 @@ class _DataFile(Stored, frozen=True):
     number: int
     ledgers: tuple[str, ...]
     watched: tuple[Watched, ...]
-    by_command: bool
+    commands: int
     results: dict[str, str] = {}  # noqa: RUF012 (msgspec copies it)
     """See `stored_results`."""
 
@@ -166,7 +166,7 @@ class Writer:
             file.number,
             file.ledgers,
             file.watched,
-            file.by_command,
+            file.commands,
             dict(stored_results.to_store_with(file, study)),
         )
         return self._record(record, [batch])
@@ -254,7 +254,7 @@ class Reader:
             found.number,
             found.ledgers,
             found.watched,
-            found.by_command,
+            found.commands,
         )
         stored_results.read_with(file, found.results)
         return file

@@ -132,6 +132,8 @@ class _Home:
         tabs = [(name, self.tab_at(root), saved) for name, root, saved in self.tabs()]
         steps = [own, *(step for _, tab, _ in tabs for step in tab.steps)]
         steps += [StoredStep.of(step, None) for step in in_memory]
+        # A followed file is not deleted with a copy of it.
+        steps = [step for step in steps if not step.file or step.line == own.line]
         members = self.database.needed_by([own.root])
         holders = self.database.needing(members - self.database.needed_by([s.root for s in others]))
         alike = [step for step in steps if (step.study, step.data) == (own.study, own.data)]

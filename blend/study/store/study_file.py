@@ -13,7 +13,7 @@ from blend.study.choices import Source
 from blend.study.merging import merged
 from blend.study.store import format1, lock, members
 from blend.study.store.database import MEMBER_TABLES, Database, error_code, journal_of, log_of
-from blend.study.store.description import Reader, Writer
+from blend.study.store.description import Reader, Writer, member_name
 from blend.study.store.figures import with_possible_figures
 from blend.study.store.members import Members, refusing
 from blend.study.value import Study
@@ -148,6 +148,7 @@ class Editing:
     def __init__(self, path: str | Path) -> None:
         self.path, self._target = path, Path(os.path.realpath(path))
         self._head: str | None = None
+        self._as_converted: str | None = None
         self._stamp = _stamp(self._target)
         self.study: Study | None = None
         """What the file holds, once it has been loaded."""
@@ -162,7 +163,19 @@ class Editing:
             self._stamp = _stamp(self._target)
             self.study = read(self.path, known)
             self._head = head
+            if head is None and sum(self.study.sizes().values()) <= _MOST_IN_MEMORY:
+                self._as_converted = head_of(to_bytes(self.study))
         return self.study
+
+    def with_changes_of(self, study: Study) -> Study | None:
+        """The file's study with what has been done to this one since it was read from it."""
+        base = study.last_seen.get(str(self._target))
+        if base is None or self.study is None:
+            return None
+        name = member_name(base)
+        if self.study.id != study.id or (name is not None and name not in self._states()):
+            raise InputError("study.replaced", path=self.path)
+        return merged(base, study, self.study)
 
     def keep(self, study: Study, *, grew_from_it: bool = True) -> None:
         """Makes this the file's study. After a kill or a full disk, the file is as it was."""
@@ -203,9 +216,7 @@ class Editing:
         if self._head is not None:
             with suppress(InputError), refusing(self._target.name):
                 return {self._head, *earlier_heads(self._target)}
-        elif self.study is not None and sum(self.study.sizes().values()) <= _MOST_IN_MEMORY:
-            return {str(head_of(to_bytes(self.study)))}
-        return set()
+        return set(filter(None, [self._head, self._as_converted]))
 
     def _replace(self, study: Study, earlier: Iterable[str]) -> None:
         check_writable(self.path)
@@ -242,16 +253,6 @@ def editing(
         yield file
 
 
-def with_own_changes(study: Study, in_file: Study | None, path: str | Path) -> Study | None:
-    """The file's study with what has been done to this one since it came from there, if it did."""
-    base = study.last_seen.get(os.path.realpath(path))
-    if base is None or in_file is None:
-        return None
-    if in_file.id != study.id:
-        raise InputError("study.replaced", path=path)
-    return merged(base, study, in_file)
-
-
 def save(study: Study, path: str | Path) -> None:
     """Any other file than the one that the study came from is replaced, as was asked."""
     if is_stream(path):
@@ -263,7 +264,7 @@ def save(study: Study, path: str | Path) -> None:
         except InputError as error:
             if error.message.code != "study.damaged":
                 raise
-        together = with_own_changes(study, file.study, path)
+        together = file.with_changes_of(study)
         file.keep(together or study, grew_from_it=together is not None)
     # Studies that were made from this one before still differ from the file by their own changes.
     seen = {**study.last_seen, os.path.realpath(path): replace(study, last_seen={})}

@@ -78,7 +78,11 @@ class StoredTab(Stored, frozen=True):
         return {*self.in_files.values(), *(step.root for step in self.steps)}
 
     def without(self, deleted: Collection[str]) -> "StoredTab | None":
-        """None if no step is left."""
+        """As `Sitting.without`."""
+        files = {s.file for s in self.steps if s.file and (s.id in deleted or s.line in deleted)}
+        return self._without({*deleted, *(step.id for step in self.steps if step.file in files)})
+
+    def _without(self, deleted: Collection[str]) -> "StoredTab | None":
         if (history := self.history.without(deleted)) is None:
             return None
         aside = self.set_aside and self.set_aside.without(deleted)
@@ -90,4 +94,4 @@ class StoredTab(Stored, frozen=True):
     def without_undo(self) -> "StoredTab | None":
         histories = filter(None, [self.history, self.set_aside])
         present = {history.steps[history.at].id for history in histories}
-        return self.without({step.id for step in self.steps} - present)
+        return self._without({step.id for step in self.steps} - present)
