@@ -375,6 +375,31 @@ def test_a_column_that_returns_on_another_scale_puts_the_test_file_in_question(a
     assert study.test_batch.problem.message.code == "test.outdated"
 
 
+def test_the_same_test_file_under_another_name_changes_nothing():
+    study = given(with_test_file(), source("a.csv", TWO.assign(m1=100 * TWO["m1"])))
+    copy = Source("t (1).csv", study.test.files[0].source.content)
+    assert intake.with_test_sources(study, [copy]) is study
+
+
+def test_several_renamed_columns_keep_what_was_said_of_them():
+    study = saying(given(START, source("a.csv", TABLE)), lower_is_ng=("m0",), ignored=("m1",))
+    data = given(study, source("a.csv", TABLE.rename(columns={"m0": "v0", "m1": "v1"}))).data
+    assert (data.models, data.lower_is_ng) == (["v0", "m2", "m3"], {"v0"})
+
+
+@pytest.mark.parametrize("together", [False, True])
+def test_a_correction_does_not_pass_to_another_lot_whose_labels_come_late(together):
+    other = line(7, models=4).table()
+    part = TABLE["id"][(TABLE["label"] == "OK") & (other["label"] == "OK")].iloc[0]
+    scores, labels = source("s.csv", other.drop(columns="label")), other[["id", "label"]]
+    if together:
+        study = given(START, source("s.csv", TABLE))
+    else:
+        study = given(START, source("s.csv", TABLE.drop(columns="label")), source("l.csv", LABELS))
+    study, late = given(study.correct(part, "NG", "seen"), scores), source("l.csv", labels)
+    assert given(study, late, said={} if together else {late: "l.csv"}).data.n_ng == 60
+
+
 def test_a_test_file_is_in_question_once_the_scores_have_been_replaced(tmp_path):
     before = with_test_file()
     assert given(before, source("a.csv", TWO.round(3))).test_data is not None

@@ -181,6 +181,19 @@ def test_a_study_that_is_opened_during_the_tour_is_listed(saved):
     assert thresholds(saved) == [(1, 0)] and not tour.is_on(tab.desk)
 
 
+def test_work_on_the_tours_study_is_kept(saved):
+    tab = Tab().load("a.csv")
+    tab.does(tour.go, tab.desk, 4).release()
+    assert thresholds(saved) == [(None, 1), (None, 0)] and not tour.is_on(tab.desk)
+
+
+def test_a_study_that_was_reopened_and_read_otherwise_is_deleted_whole(saved):
+    tab = Tab().load("secret.csv").load("b.csv", 1)
+    tab.does(tab.shelf.reopen, tab.shelf.recent()[1])
+    tab.edit(lambda study: intake.with_direction(study, "m0", lower=True)).delete(0)
+    assert names(saved) == ["b.csv"] and not holds(saved, "secret")
+
+
 def test_a_study_is_deleted_also_while_saving_is_off(saved):
     tab = Tab().load("secret.csv").load("b.csv", 1)
     tab.does(tab.shelf.switch, False).does(tab.shelf.reopen, tab.shelf.recent()[1]).move(1.0)

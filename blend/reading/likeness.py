@@ -148,6 +148,11 @@ class Likeness:
         return self._shown_by_labels(Parts.SAME_SERIALS if serials else Parts.UNKNOWN)
 
     @property
+    def has_other_labels(self) -> bool:
+        """Whether the labels under the same keys have little to do with each other."""
+        return self._shown_by_labels(Parts.UNKNOWN) == Parts.OTHER
+
+    @property
     def keeps_rows(self) -> bool:
         """Whether a join would evidently give each row the partner that it had."""
         if self.old.has_serials and self.new.has_serials:
@@ -160,18 +165,22 @@ class Likeness:
         )
 
     @property
-    def new_heading(self) -> tuple[str, str] | None:
-        """The old and the new heading of a score that has only been renamed or rescaled."""
-        gone = [name for name in self.old.scores if name not in self.new.scores]
+    def new_headings(self) -> dict[str, str]:
+        """By its old heading, the new one of each score that has only been renamed or rescaled."""
         come = [name for name in self.new.scores if name not in self.old.scores]
-        if len(gone) != 1 or len(come) != 1:
-            return None
-        old, new = self.old.scores[gone[0]], self.new.scores[come[0]]
-        old, new = old[self._pairs[0]], new[self._pairs[1]]
+        found = {}
+        for gone in (name for name in self.old.scores if name not in self.new.scores):
+            orders = {name: self._rank_correlation(gone, name) for name in come}
+            if orders and max(orders.values()) >= _SAME_ORDER:
+                come.remove(best := max(orders, key=orders.__getitem__))
+                found[gone] = best
+        return found
+
+    def _rank_correlation(self, was: str, now: str) -> float:
+        old, new = self.old.scores[was][self._pairs[0]], self.new.scores[now][self._pairs[1]]
         if not (_varies(old) and _varies(new)):
-            return None
-        is_same = pd.Series(old).rank().corr(pd.Series(new).rank()) >= _SAME_ORDER
-        return (gone[0], come[0]) if is_same else None
+            return 0.0
+        return float(pd.Series(old).rank().corr(pd.Series(new).rank()))
 
     def _shown_by_labels(self, unproven: Parts) -> Parts:
         if self.old.labels is None or self.new.labels is None:

@@ -59,8 +59,8 @@ def with_new_headings(before: Attempt, read: Mapping[File, Table], origins: Orig
         old = earlier.get(path := file.source.path)
         if old is None or old.columns.keys() == table.columns.keys():
             continue
-        if headings := likeness.of_tables(old, table, before.chosen).new_heading:
-            moved[path, headings[0]] = path, headings[1]
+        for was, now in likeness.of_tables(old, table, before.chosen).new_headings.items():
+            moved[path, was] = path, now
     return {name: moved.get(at, at) for name, at in origins.items()}
 
 

@@ -110,7 +110,9 @@ class Batch:
         if corrections and self.data is not None:
             read = earlier.attempt.outcome if earlier.data is None else earlier.as_read
             old = read if isinstance(read, Dataset) else None
-            corrections = moved_parts.followed(corrections, old, self.as_read)
+            corrections = moved_parts.followed(
+                corrections, old, self.as_read, of_new_files=not self.holds_the_same(earlier)
+            )
         return self if corrections == self.corrections else self.correcting(corrections)
 
     def with_outdated(self, columns: Iterable[str]) -> "Batch":

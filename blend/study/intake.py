@@ -161,6 +161,8 @@ def with_test_sources(
     """
     if study.test is None or not study.test.files:
         return with_other_test_files(study, sources)
+    if {each.content for each in sources} == {file.source.content for file in study.test.files}:
+        return study
     earlier = study.test.with_outdated(()).under(study.layout)
     arrival = Arrival(earlier, sources, adding, said)
     batch = arrival.placed() if arrival.belongs else _test_batch(study, sources)

@@ -66,9 +66,11 @@ def _batch(base: Batch, later: Batch, earlier: Batch) -> Batch:
     if later is base or earlier is base:
         return _one(base, later, earlier)
     read_anew = later.data is None or base.data is None or later.as_read is not base.as_read
-    batch = later if read_anew else earlier
-    sides = (side.corrections for side in (base, later, earlier))
-    corrections = _by_key(lambda each: (each.part, each.score), sides)
+    return _with_corrections(later if read_anew else earlier, (base, later, earlier))
+
+
+def _with_corrections(batch: Batch, sides: Sequence[Batch]) -> Batch:
+    corrections = _by_key(lambda c: (c.part, c.score), (side.corrections for side in sides))
     return batch if corrections == batch.corrections else batch.correcting(corrections)
 
 
@@ -84,16 +86,19 @@ def _file(base: DataFile, later: DataFile, earlier: DataFile) -> DataFile:
     ledgers = _by_key(str, (side.ledgers for side in sides))
     batch = later.batch or earlier.batch
     if batches[0] and later.batch and earlier.batch:
-        batch = _batch(batches[0], later.batch, earlier.batch)
+        held = batches[0], later.batch, earlier.batch
+        # A command has judged the lot as it read it.
+        judged = later.batch if later.commands > earlier.commands else None
+        batch = _with_corrections(judged, held) if judged else _batch(*held)
     elif base.batch and batch and batch is not base.batch:
         ledgers = ledgers or base.ledgers
     elif None in batches[1:] and base.batch and not ledgers:
         batch = None
     watched = _by_key(lambda each: each.rule, (side.watched for side in sides))
     file = later if batch is later.batch and batch is not earlier.batch else earlier
-    held: dict[str, Any] = {"batch": batch, "ledgers": ledgers, "watched": watched}
-    held["commands"] = max(later.commands, earlier.commands)
-    return file if held.items() <= vars(file).items() else replace(file, **held)
+    fields: dict[str, Any] = {"batch": batch, "ledgers": ledgers, "watched": watched}
+    fields["commands"] = max(later.commands, earlier.commands)
+    return file if fields.items() <= vars(file).items() else replace(file, **fields)
 
 
 def _files(sides: Sequence[Study]) -> tuple[DataFile, ...]:

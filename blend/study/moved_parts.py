@@ -20,12 +20,16 @@ _LEAST_TURNS = 0.05
 
 
 def followed(
-    corrections: Sequence[Correction], old: Dataset | None, new: Dataset
+    corrections: Sequence[Correction], old: Dataset | None, new: Dataset, *, of_new_files: bool
 ) -> tuple[Correction, ...]:
     """The corrections of `old`, each worded so that in `new` it fits its own part or none."""
-    if not corrections or new.ng is None or new is old:
+    if not corrections or new is old:
         return tuple(corrections)
     names = {each.part for each in corrections}
+    if of_new_files and old is not None and _serials(old, names) and _may_be_another_lot(old, new):
+        return tuple(c if c.part.startswith(_LOST) else _lost(c) for c in corrections)
+    if new.ng is None:
+        return tuple(corrections)
     serials = _serials(new, names)
     targets: dict[int, int | None] = {}
     if old is not None and old.ng is not None:
@@ -45,6 +49,13 @@ def followed(
         return correction if is_safe else _lost(correction)
 
     return tuple(worded(place, each) for place, each in enumerate(corrections))
+
+
+def _may_be_another_lot(old: Dataset, new: Dataset) -> bool:
+    """Lots may reuse their serials. Other labels show it. Without any, other scores suggest it."""
+    found = likeness.Likeness(likeness.Rows.in_data(old), likeness.Rows.in_data(new))
+    is_unrefuted = new.ng is None and found.parts == likeness.Parts.SAME_SERIALS
+    return new.named and (found.has_other_labels or is_unrefuted)
 
 
 def _is_told_by_score(correction: Correction, data: Dataset, rows: Counts) -> bool:

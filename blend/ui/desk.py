@@ -49,6 +49,14 @@ def first_sitting() -> Sitting:
     return Sitting(History(Step(usable(opening or Study.of(example("b"))))))
 
 
+def _gains_files_or_rules(before: Study, after: Study) -> bool:
+    def held(study: Study) -> tuple[object, ...]:
+        opened = [each.id for each in study.rules if each.source == "file"]
+        return study.files, study.test, study.releases, opened
+
+    return held(before) != held(after)
+
+
 class Control(Protocol):
     key: str
 
@@ -112,6 +120,9 @@ class Desk:
                 # Other data belongs to the user's own work, with its limits and not the tour's.
                 self.end_tour()
                 study = change(before := self.study)
+            elif self.sitting.set_aside is not None and _gains_files_or_rules(before, study):
+                # The user is at work on the tour's study, which must not be thrown away.
+                self.become(history=self.sitting.own.then(self.history.present), set_aside=None)
             if study != before:
                 self.step_to(self.history.present.edited(study, self.page))
 

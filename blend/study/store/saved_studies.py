@@ -131,6 +131,7 @@ class _Home:
         others, own = [each.step for each in self.entries()], entry.step
         tabs = [(name, self.tab_at(root), saved) for name, root, saved in self.tabs()]
         steps = [own, *(step for _, tab, _ in tabs for step in tab.steps)]
+        stored = {step.line for step in steps if step.study == own.study and not step.file}
         steps += [StoredStep.of(step, None) for step in in_memory]
         # A followed file is not deleted with a copy of it.
         steps = [step for step in steps if not step.file or step.line == own.line]
@@ -140,6 +141,8 @@ class _Home:
         lines = {step.line for step in alike if step.id == own.id}
         if not any((step.study, step.data) == (own.study, own.data) for step in others):
             lines = {step.line for step in alike}
+        if own.study not in {step.study for step in others}:
+            lines |= stored
         gone = {s.id for s in (*alike, *(s for s in steps if s.has_pending)) if s.root in holders}
         # A line that two tabs took different ways goes on in another entry.
         gone = (gone | lines) - {name for step in others for name in (step.id, step.line)}
