@@ -11,6 +11,7 @@ import blend
 from blend.study import production, releases
 from blend.study.choices import Spec
 from blend.study.sign_off import later_lots, rule_choice, rule_verdict
+from blend.study.store.saved_studies import SavedStudies
 from blend.ui import desk as desks
 from blend.ui import followed_file
 from blend.ui.desk import usable
@@ -165,3 +166,34 @@ def test_each_save_of_one_opened_study_adds_its_own_change(path):
     blend.Study.of(blend.example("b")).save(path)
     with pytest.raises(blend.InputError, match="another study"):
         study.save(path)
+
+
+def test_a_study_of_one_command_is_not_taken_for_replaced_once_the_tab_is_saved(tmp_path):
+    blend.fit(TRIAL, "sum", max_escape=0.3, study=(path := tmp_path.resolve() / "s.study"))
+    desk = tab(path)
+    SavedStudies(tmp_path / "kept", 10**9).save("me", "tab", desk.sitting, None)
+    desk.sitting = SavedStudies(tmp_path / "kept", 10**9).sitting("me", "tab")
+    blend.monitor(A, source("day0.csv"), study=path)
+    followed_file.catch_up(desk)
+    assert desk.notice is None and desk.study.files
+
+
+def test_undo_leaves_a_limit_and_a_release_that_a_command_has_asked_for_too(path, run):
+    desk = tab(path)
+    does(desk, limit(0.01))
+    does(desk, partial(releases.with_release, rule=B, name="b"))
+    blend.verify(A, source("small as it is.csv"), study=path, max_escape=0.01)
+    A.save("a.json"), B.save("b.json")
+    assert run(["change", "a.json", "b.json", path, "--study", path, "--release"])[0] == 0
+    followed_file.catch_up(desk)
+    does(desk), does(desk)
+    study = blend.Study.open(path)
+    assert study.choices.spec == study.record_of(A).limits == Spec(0.01)
+    assert releases.is_released(study, B)
+
+
+def test_a_correction_that_a_function_has_recorded_can_be_taken_back(path):
+    study = blend.Study.open(path).correct("s0-30", "NG", "seen")
+    blend.evaluate(study, study=path)
+    study.correct("s0-30", "OK", "seen again").save(path)
+    assert blend.Study.open(path).main.corrections == ()

@@ -19,9 +19,10 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, 
 import blend
 from blend.reading.source import Source
 from blend.study import production, releases
-from blend.study.history import History, Sitting, Step
+from blend.study.history import History, InFile, Sitting, Step
 from blend.study.sign_off import later_lots, rule_choice, rule_verdict
 from blend.study.store import study_file
+from blend.study.store.following import followed
 from blend.ui import followed_file
 from blend.ui.desk import Desk
 from blend.views.downloads import csv_bytes
@@ -117,10 +118,10 @@ class Tab:
     """A real tab, and the facts that each step of its history should have."""
 
     def __init__(self, path, facts):
-        study = study_file.read(path)
+        now = followed(path).latest(InFile(study_file.read(path), ""))
         self.desk = Desk()
         self.desk.is_owner = True
-        self.desk.sitting = Sitting(History(Step(study, file=path)), in_files={path: study})
+        self.desk.sitting = Sitting(History(Step(now.study, file=path)), in_files={path: now})
         self.steps, self.at, self.seen = [facts], 0, facts
 
     @property

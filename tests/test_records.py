@@ -2,7 +2,9 @@
 
 from functools import partial
 
+import numpy as np
 import pytest
+from made import saved
 from test_laws import CONTENTS, LIMIT, TRIAL, rule_for, source
 
 import blend
@@ -62,6 +64,39 @@ def test_two_ng_parts_that_come_again_with_their_names_and_scores_count_once(tmp
     for name in ("small half of it.csv", "bad half of it.csv", "small as it is.csv"):
         found = blend.verify(A, source(name), study=tmp_path / "s.study", max_escape=LIMIT)
     assert found.summary()["ledger"][-1]["known"] == len(CONTENTS["small half of it.csv"])
+
+
+@pytest.mark.parametrize("again", ["verify", "monitor"])
+def test_a_nightly_run_leaves_a_lot_as_it_was_told_to_be_read(run, tmp_path, again):
+    table = CONTENTS["bad as it is.csv"]
+    saved(
+        tmp_path,
+        "r.csv",
+        table.assign(recheck=table["label"], label=np.where(table["camera"] > 4, "NG", "OK")),
+    )
+    A.save("a.json")
+    run("evaluate lot1.csv --study s.study")
+    assert run("verify a.json r.csv --label recheck --max-escape 0.1 --study s.study")[0] == 1
+    limit = "--max-escape 0.1" if again == "verify" else ""
+    assert run(f"{again} a.json r.csv {limit} --study s.study --json")[1]["status"] == "not met"
+
+
+def test_removing_a_lot_and_undoing_that_costs_the_first_rule_nothing():
+    study = START
+    for rule in (A, B, A):
+        study = rule_choice.with_opened_rule(study, rule, "r")
+        study = later_lots.with_lot_sources(
+            study, rule, [source("good as it is.csv")], adding=False
+        )
+    back = later_lots.remembering_tries(study, later_lots.without_lot(study, study.lots[0].id))
+    assert back.removed_lots and rule_verdict.signed(back).verdict.tries.total == 1
+
+
+def test_a_change_on_the_studys_own_file_counts_its_corrections(tmp_path):
+    file, path = saved(tmp_path, "trial.csv", TRIAL), tmp_path / "s.study"
+    blend.evaluate(file, study=path)
+    blend.Study.open(path).correct("s0-0", "excluded", "blurred").save(path)
+    assert blend.change(A, B, file, study=path).data.n_ng == 19
 
 
 def test_undo_forgets_no_seed_that_was_tried():

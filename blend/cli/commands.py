@@ -166,7 +166,9 @@ def change(given: Namespace) -> int:
     study, result = after_release.change(rule, other, names, data, given.record, **options)
     note(finding.text for finding in result.data.notes)
     if given.release:
-        study = releases.with_release(study, result.candidate, names[1], changing.headline(result))
+        study = releases.with_asked_release(
+            study, result.candidate, names[1], changing.headline(result)
+        )
         note([text("change.recorded", name=names[1])])
     _, fields = work.with_fields(study, dict(given.field))
     if given.out:

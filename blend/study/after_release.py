@@ -44,7 +44,8 @@ def change(
         before, lower = sources.recorded(record), given.pop("lower_is_ng", None) or ()
         layout = releases.layout(rule, other, before, [lower] if isinstance(lower, str) else lower)
         batch = sources.later(data, layout, keep=record is not None, **given)
-        study, parts = before or Study(batch), batch.parts
+        held = (each for each in (before.batches if before else ()) if each.holds_the_same(batch))
+        study, parts = before or Study(batch), batch.corrected_as(next(held, batch)).parts
     found = Change.of(rule, other, parts)
     study = releases.release_if_new(study, rule, names[0])
     return releases.with_candidate(study, found.candidate, names[1]), found

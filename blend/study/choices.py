@@ -60,6 +60,8 @@ class Choices(Stored, frozen=True):
     """The id of the rule that is signed off."""
     fitted: str | None = None
     """The id of the rule that `PROVE` stands for, once that has been fitted."""
+    commands: int = 0
+    """How many have asked for the rule and the limits that are chosen. No Undo takes that back."""
     recipe: Recipe = Recipe()
     spec: Spec | None = None
     review: bool = False

@@ -3,7 +3,7 @@
 import secrets
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from blend.study.value import Study
 
@@ -86,6 +86,14 @@ class History:
         return History.at(steps, max(sum(kept[: len(self.past) + 1]) - 1, 0)) if steps else None
 
 
+class InFile(NamedTuple):
+    """A state of a study file."""
+
+    study: Study
+    head: str
+    """The file's own name for that state."""
+
+
 View = dict[str, Any]
 
 
@@ -100,7 +108,7 @@ class Sitting:
     """The user's own work, during the tour."""
     opened_with: str = ""
     """Tells the files that the server was started with from others."""
-    in_files: dict[str, Study] = field(default_factory=dict)
+    in_files: dict[str, InFile] = field(default_factory=dict)
     """What each followed file held when the tab last looked. The rest is the tab's own work."""
 
     @property
@@ -131,7 +139,7 @@ class Sitting:
         if earlier:
             step = replace(earlier[-1], id=_new_id())
         elif step.file in self.in_files:
-            step = replace(step, study=self.in_files[step.file])
+            step = replace(step, study=self.in_files[step.file].study)
         return replace(
             self, history=own.then(step), set_aside=None, in_files=opening.in_files | self.in_files
         )

@@ -14,7 +14,7 @@ from blend.study.value import Study
 Value = TypeVar("Value")
 Record = TypeVar("Record", bound=Struct)
 
-_SIGN_OFF = ("rule", "fitted", "recipe", "spec", "review")
+_SIGN_OFF = ("rule", "fitted", "recipe", "spec", "review", "commands")
 """These choices go together, or one side's rule would be shown against the other's limits."""
 
 
@@ -139,7 +139,7 @@ def _releases(sides: Sequence[Study], files: Sequence[DataFile]) -> tuple[Releas
     """One that a side took back stays if the other has watched lots under it."""
     _, later, earlier = sides
     found = _by_key(lambda each: each.id, (side.releases for side in sides))
-    every = dict.fromkeys((*earlier.releases, *later.releases))
+    every = {each.id: each for each in (*earlier.releases, *later.releases)}.values()
     if len(found) == len(every):
         return found
     as_run = {each.id: each.rule.as_run for each in (*earlier.rules, *later.rules)}
@@ -158,7 +158,10 @@ def merged(base: Study, later: Study, earlier: Study) -> Study:
         side if side.main is main else side.with_main_corrected(main)
         for side in (base, later, earlier)
     ]
-    files = _files(sides)
+    files, rules = _files(sides), _by_key(lambda r: r.id, (side.rules for side in sides), _fields)
+    if later.choices.commands > base.choices.commands:
+        asked_for = {each.id: each for each in later.rules if each.id == later.choices.rule}
+        rules = tuple(asked_for.get(each.id, each) for each in rules)
     study = replace(
         later,
         pending=_one(base.pending, later.pending, earlier.pending),
@@ -168,7 +171,7 @@ def merged(base: Study, later: Study, earlier: Study) -> Study:
         seeds=tuple(dict.fromkeys((*earlier.seeds, *later.seeds))),
         choices=_choices(base.choices, later.choices, earlier.choices),
         edits=_fields(base.edits, later.edits, earlier.edits),
-        rules=_by_key(lambda each: each.id, (side.rules for side in sides), _fields),
+        rules=rules,
         releases=_releases(sides, files),
     )
     return _with_rules_in_use(study, known)

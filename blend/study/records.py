@@ -59,6 +59,8 @@ class Release(Stored, frozen=True):
     start: str
     """A date."""
     note: str = ""
+    commands: int = 0
+    """How many have asked for it since. After one, no Undo takes it back."""
 
 
 class RemovedLot(Stored, frozen=True):

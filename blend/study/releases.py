@@ -5,6 +5,8 @@ from collections.abc import Collection
 from dataclasses import replace
 from datetime import date
 
+from msgspec import structs
+
 from blend.data.dataset import Dataset
 from blend.reading.source import Source
 from blend.rules.formulas import own_scores
@@ -51,6 +53,14 @@ def with_release(study: Study, rule: Rule, name: str, note: str = "") -> Study:
     study, record = rule_choice.keep(study, rule, name)
     release = Release(secrets.token_hex(8), record.id, name, date.today().isoformat(), note)
     return replace(study, releases=(*study.releases, release))
+
+
+def with_asked_release(study: Study, rule: Rule, name: str, note: str) -> Study:
+    """As `with_release`, for a command. It relies on one that a page has just made, too."""
+    if not is_released(study, rule):
+        return with_release(study, rule, name, note)
+    *earlier, last = study.releases
+    return replace(study, releases=(*earlier, structs.replace(last, commands=last.commands + 1)))
 
 
 def release_if_new(study: Study, rule: Rule, name: str) -> Study:

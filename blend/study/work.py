@@ -169,6 +169,7 @@ def fit(
         raise InputError("proof.threshold_needs_method")
     recipe = Recipe(method, settings, order.tried)
     asked = study.choosing(recipe=recipe, spec=spec, review=order.review, rule=PROVE)
+    asked = asked.choosing(commands=study.choices.commands + 1)
     study = rule_choice.proved(asked, progress)
     fresh = rule_choice.made(study, progress) if study is not asked else None
     study = _without_move(study)
@@ -256,7 +257,9 @@ def _signing_off(study: Study, rule: Rule, name: str, asked: Spec | None) -> Stu
     if shown is None or shown.rule != rule or asked not in (None, study.choices.spec):
         study, record = rule_choice.keep(study, rule, name)
         study = rule_choice.with_chosen_rule(study, record.id)
-    return study if asked is None else rule_choice.with_limits(study, asked)
+    if asked is None:
+        return study
+    return rule_choice.with_limits(study, asked).choosing(commands=study.choices.commands + 1)
 
 
 def _without_move(study: Study) -> Study:

@@ -19,7 +19,7 @@ import streamlit as st
 
 from blend.data.examples import example
 from blend.errors import InputError
-from blend.study.history import History, Sitting, Step
+from blend.study.history import History, InFile, Sitting, Step
 from blend.study.sign_off import later_lots, rule_choice
 from blend.study.store.following import Standing, followed
 from blend.study.value import Study
@@ -41,11 +41,11 @@ def usable(study: Study) -> Study:
 
 def first_sitting() -> Sitting:
     if opening is not None and opening_file:
-        now = opening
+        now = InFile(opening, "")
         # If it cannot be read any more, the page says so.
         with suppress(InputError):
-            now = followed(opening_file).latest(opening)
-        return Sitting(History(Step(now, file=opening_file)), in_files={opening_file: now})
+            now = followed(opening_file).latest(now)
+        return Sitting(History(Step(now.study, file=opening_file)), in_files={opening_file: now})
     return Sitting(History(Step(usable(opening or Study.of(example("b"))))))
 
 
@@ -173,14 +173,14 @@ class Desk:
                 self._unstored, after = (self.page, tried, after), tried
             self.become(history=self.history.amended(after))
 
-    def follow_anew(self, path: str, study: Study) -> None:
+    def follow_anew(self, path: str, now: InFile) -> None:
         """Shows what has replaced a followed file. The tab's steps of it become copies."""
         was_shown = self.history.present.file == path
         copies = self.sitting.with_steps(lambda s: replace(s, file="") if s.file == path else s)
         self.listing, self.standing = self.listing or was_shown, Standing()
-        self.become(**vars(replace(copies, in_files={**copies.in_files, path: study})))
+        self.become(**vars(replace(copies, in_files={**copies.in_files, path: now})))
         if was_shown:
-            self.step_to(Step(study, file=path))
+            self.step_to(Step(now.study, file=path))
             self.notice = Message("following.replaced", file=Path(path).name)
 
     def undo(self) -> None:

@@ -13,7 +13,7 @@ from blend.rules.record import Tally
 from blend.signoff.entries import Entry
 from blend.study import intake, machine_labels
 from blend.study.batch import Batch, Layout
-from blend.study.choices import Rule, Source
+from blend.study.choices import Options, Rule, Source
 from blend.study.records import DataFile, RemovedLot
 from blend.study.value import Study
 
@@ -71,10 +71,21 @@ def with_lot(study: Study, rule: Rule, batch: Batch) -> Study:
         watched = (f for f in study.files if f.batch is None and f.sha256 == batch.sha256)
         file = next(watched, None) or study.new_file(batch.name, batch.sha256, batch.size)
         file = replace(file, number=1 + max((each.number for each in study.lots), default=0))
-    elif _has_labels(file.lot) and batch.data is not None and not _has_labels(batch):
-        # `apply` reads no labels, and must not take the lot's evidence away.
+    elif _has_labels(file.lot) and not (_has_labels(batch) and _is_read_as_told(batch, rule)):
+        # Neither `apply`, which reads no labels, nor a nightly run may undo how the lot was read.
         batch = file.lot
     return add_lot_to_ledger(study.with_file(_holding(file, batch)), rule, file.id)
+
+
+def _is_read_as_told(batch: Batch, rule: Rule) -> bool:
+    """Whether the user has said anything about how to read these files."""
+    own = layout(rule)
+    said = replace(own.imposed_on(batch.options), labelled=True) != own.imposed_on(Options())
+    return (
+        said
+        or any(f.holds != "any" or f.encoding or f.sheet for f in batch.files)
+        or not batch.files
+    )
 
 
 def _has_labels(batch: Batch) -> bool:

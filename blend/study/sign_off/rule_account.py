@@ -3,6 +3,7 @@
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import takewhile
 
 from msgspec import structs
 
@@ -73,7 +74,10 @@ def _tries(study: Study, ledger: Ledger, spec: Spec) -> Tries:
     mine = [lot for lot in study.lots if formula in lot.ledgers]
     marks, keys = {file.lot.sha256 for file in mine}, {line.key for line in ledger.lines}
     rules = {other for lot in mine for other in lot.ledgers[: lot.ledgers.index(formula)]}
-    rules |= {each.formula for each in study.removed_lots if each.lot in marks} - {formula}
+    for mark in marks & {each.lot for each in study.removed_lots}:
+        # A lot that is back was tried for these formulas, in this order, before it went.
+        tried = [each.formula for each in study.removed_lots if each.lot == mark]
+        rules |= {*takewhile(lambda other: other != formula, tried)}
     removed = {each.key: each for each in tries.removed}
     for lot in study.removed_lots:
         counts = lot.tally.counts

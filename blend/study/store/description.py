@@ -127,7 +127,11 @@ class Writer:
         needs: Iterable[str | None] = (),
         short: Mapping[str, str] | None = None,
     ) -> str:
-        content = msgspec.json.encode((record, name_codes(record)), enc_hook=_plain)
+        # As it will be read, with 2.0 for 2, so that storing it again gives the same member.
+        as_read = msgspec.json.decode(
+            msgspec.json.encode(record, enc_hook=_plain), type=type(record)
+        )
+        content = msgspec.json.encode((as_read, name_codes(record)))
         return self._database.put(paths.shortened(content, short or {}), [*filter(None, needs)])
 
     def study(self, study: Study) -> str:

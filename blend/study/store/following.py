@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 
 from blend.errors import InputError
-from blend.study.history import Sitting, Step
+from blend.study.history import InFile, Sitting, Step
 from blend.study.merging import merged
 from blend.study.store import study_file
 from blend.study.store.description import member_name
@@ -37,29 +37,29 @@ class FollowedFile:
             self._converted = changed, content, study_file.head_of(content)
         return self._converted[1:]
 
-    def latest(self, base: Study) -> Study:
-        """What the file holds now. Records that have not changed are those of `base` itself."""
+    def latest(self, seen: InFile) -> InFile:
+        """What the file holds now. Records that have not changed are the very ones of `seen`."""
         with self._lock, refusing(self.path.name):
             source, head = self._source()
-            if head == member_name(base):
-                return base
-            self._last = [study_file.study_in(source, [*self._last, base])]
-            return self._last[0]
+            if head == seen.head:
+                return seen
+            self._last = [study_file.study_in(source, [*self._last, seen.study])]
+            return InFile(self._last[0], str(member_name(self._last[0])))
 
-    def grew_from(self, base: Study) -> bool:
-        """Whether the file has gone on from `base`, and is no other copy in its place."""
+    def grew_from(self, seen: InFile) -> bool:
+        """Whether the file has gone on from `seen`, and is no other copy in its place."""
         with self._lock, refusing(self.path.name):
-            (source, head), name = self._source(), member_name(base)
-            return name is None or name == head or name in study_file.earlier_heads(source)
+            return not seen.head or seen.head in study_file.earlier_heads(self._source()[0])
 
-    def write(self, base: Study, mine: Study) -> bool:
-        """False if the file is no longer `base`. It raises, and never waits, while it is in use."""
+    def write(self, seen: InFile, mine: Study) -> InFile | None:
+        """None if the file has changed since. It raises, and never waits, while it is in use."""
         with self._lock, study_file.editing(self.path, seconds=0) as file:
-            if self.latest(base) != base:
-                return False
-            file.load([base])
+            if self.latest(seen).head != seen.head:
+                return None
+            file.load([seen.study])
             file.keep(mine)
-        return True
+            with refusing(self.path.name):
+                return InFile(mine, str(self._source()[1]))
 
 
 @cache
@@ -76,37 +76,36 @@ class Standing:
     unread: Message | None = None
     """Why the tab may lack what is in the file."""
     unwritable: Message | None = None
-    replaced_by: Study | None = None
+    replaced_by: InFile | None = None
     """What the file holds, if that did not grow from what the tab last saw."""
 
 
-def _taking_in(sitting: Sitting, path: str, theirs: Study) -> Sitting:
+def _taking_in(sitting: Sitting, path: str, now: InFile) -> Sitting:
     """Every step gets the work of others, so that Undo takes back only the tab's own.
 
     That work is later than any step, so it holds where both changed the same thing.
     """
-    base = sitting.in_files[path]
+    base = sitting.in_files[path].study
 
     def with_theirs(step: Step) -> Step:
         if step.file != path:
             return step
-        return replace(step, study=merged(base, later=theirs, earlier=step.study))
+        return replace(step, study=merged(base, later=now.study, earlier=step.study))
 
-    return replace(sitting.with_steps(with_theirs), in_files={**sitting.in_files, path: theirs})
+    return replace(sitting.with_steps(with_theirs), in_files={**sitting.in_files, path: now})
 
 
 def in_step(sitting: Sitting, path: str, *, may_write: bool) -> tuple[Sitting, Standing]:
     """The tab with what is new in the file, after its own edits have gone there if they can."""
-    file = followed(path)
+    file, seen = followed(path), sitting.in_files[path]
     try:
-        base = sitting.in_files[path]
-        if (theirs := file.latest(base)) != base:
-            if theirs.id != base.id or not file.grew_from(base):
-                return sitting, Standing(is_saved=False, replaced_by=theirs)
-            sitting = _taking_in(sitting, path, theirs)
+        if (now := file.latest(seen)).head != seen.head:
+            if now.study.id != seen.study.id or not file.grew_from(seen):
+                return sitting, Standing(is_saved=False, replaced_by=now)
+            sitting = _taking_in(sitting, path, now)
     except InputError as error:
         return sitting, Standing(is_saved=False, unread=error.message)
-    base, own = sitting.in_files[path], sitting.own
+    base, own = now.study, sitting.own
     steps = [step for step in (*own.past, own.present) if step.file == path]
     # Files that are still in question may turn out to start another study.
     mine = replace(steps[-1].study, pending=base.pending) if steps else base
@@ -114,10 +113,9 @@ def in_step(sitting: Sitting, path: str, *, may_write: bool) -> tuple[Sitting, S
         return sitting, Standing(is_saved=mine == base)
     try:
         check_writable(path)
-        if mine != base and not file.write(base, mine):
-            return sitting, Standing(is_saved=False)
+        written = now if mine == base else file.write(now, mine)
     except InputError as error:
         return sitting, Standing(is_saved=mine == base, unwritable=error.message)
-    if mine != base:
-        sitting = replace(sitting, in_files={**sitting.in_files, path: mine})
-    return sitting, Standing()
+    if written is None:
+        return sitting, Standing(is_saved=False)
+    return replace(sitting, in_files={**sitting.in_files, path: written}), Standing()

@@ -149,6 +149,7 @@ class Editing:
         self.path, self._target = path, Path(os.path.realpath(path))
         self._head: str | None = None
         self._as_converted: str | None = None
+        self._merged_in: Study | None = None
         self._stamp = _stamp(self._target)
         self.study: Study | None = None
         """What the file holds, once it has been loaded."""
@@ -175,12 +176,23 @@ class Editing:
         name = member_name(base)
         if self.study.id != study.id or (name is not None and name not in self._states()):
             raise InputError("study.replaced", path=self.path)
+        self._merged_in = study
         return merged(base, study, self.study)
+
+    def note_saved(self, study: Study) -> None:
+        """From here on, only later changes to this study count as its own."""
+        # Studies that were made from it before still differ from the file by their own changes.
+        seen = {**study.last_seen, str(self._target): replace(study, last_seen={})}
+        object.__setattr__(study, "last_seen", seen)
 
     def keep(self, study: Study, *, grew_from_it: bool = True) -> None:
         """Makes this the file's study. After a kill or a full disk, the file is as it was."""
-        if study == self.study:
-            return
+        if study != self.study:
+            self._write(study, grew_from_it)
+        if self._merged_in is not None:
+            self.note_saved(self._merged_in)
+
+    def _write(self, study: Study, grew_from_it: bool) -> None:
         try:
             in_place = grew_from_it and self._head and _can_have_a_journal(self._target)
             if not (in_place and self._change(study)):
@@ -266,6 +278,4 @@ def save(study: Study, path: str | Path) -> None:
                 raise
         together = file.with_changes_of(study)
         file.keep(together or study, grew_from_it=together is not None)
-    # Studies that were made from this one before still differ from the file by their own changes.
-    seen = {**study.last_seen, os.path.realpath(path): replace(study, last_seen={})}
-    object.__setattr__(study, "last_seen", seen)
+        file.note_saved(study)

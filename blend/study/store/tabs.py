@@ -6,7 +6,7 @@ from typing import Any
 from msgspec import structs
 
 from blend.study.choices import Stored
-from blend.study.history import History, Sitting, Step
+from blend.study.history import History, InFile, Sitting, Step
 from blend.study.store.description import Reader, Writer
 
 
@@ -55,18 +55,21 @@ class StoredTab(Stored, frozen=True):
     set_aside: _History | None
     view: dict[str, Any]
     opened_with: str
-    in_files: dict[str, str]
+    in_files: dict[str, tuple[str, str]]
+    """For each path, the member here and the head there."""
 
     @classmethod
     def of(cls, sitting: Sitting, writer: Writer) -> "StoredTab":
         aside = _History.of(sitting.set_aside, writer) if sitting.set_aside else None
-        in_files = {path: writer.study(study) for path, study in sitting.in_files.items()}
+        in_files = {path: (writer.study(s), head) for path, (s, head) in sitting.in_files.items()}
         history = _History.of(sitting.history, writer)
         return cls(history, aside, sitting.view, sitting.opened_with, in_files)
 
     def restored(self, reader: Reader) -> Sitting:
         aside = self.set_aside.restored(reader) if self.set_aside else None
-        in_files = {path: reader.study(root) for path, root in self.in_files.items()}
+        in_files = {
+            path: InFile(reader.study(root), head) for path, (root, head) in self.in_files.items()
+        }
         return Sitting(self.history.restored(reader), self.view, aside, self.opened_with, in_files)
 
     @property
@@ -75,7 +78,7 @@ class StoredTab(Stored, frozen=True):
 
     @property
     def roots(self) -> set[str]:
-        return {*self.in_files.values(), *(step.root for step in self.steps)}
+        return {root for root, _ in self.in_files.values()} | {step.root for step in self.steps}
 
     def without(self, deleted: Collection[str]) -> "StoredTab | None":
         """As `Sitting.without`."""
@@ -88,7 +91,7 @@ class StoredTab(Stored, frozen=True):
         aside = self.set_aside and self.set_aside.without(deleted)
         rest = structs.replace(self, history=history, set_aside=aside)
         followed = {step.file for step in rest.steps}
-        in_files = {path: root for path, root in self.in_files.items() if path in followed}
+        in_files = {path: held for path, held in self.in_files.items() if path in followed}
         return structs.replace(rest, in_files=in_files)
 
     def without_undo(self) -> "StoredTab | None":
