@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from blend.analysis import profiles
 from blend.analysis.lot_figures import LotFigures
 from blend.data import words
 from blend.data.dataset import Finding
@@ -214,6 +215,9 @@ def monitoring(study: Study, rule: Rule, added: Added | None = None) -> Monitori
     """Without new files, the last lot is the one that can raise the alarm."""
     if not (lots := in_time([each.lots for _, each in watched_for(study, rule)])):
         raise InputError("monitor.no_lots")
+    inputs = profiles.of_rule(rule).keys()
+    if any(lot.inputs.keys() != inputs for lot in lots):
+        raise InputError("monitor.other_inputs")
     # A name that recurs has a number after it, and the last of them is the new one.
     fresh = {re.sub(r" \(\d+\)$", "", lot.name): lot.name for lot in lots}
     new = (

@@ -49,12 +49,16 @@ def first_sitting() -> Sitting:
     return Sitting(History(Step(usable(opening or Study.of(example("b"))))))
 
 
+def _brings_own_data(before: Study, after: Study) -> bool:
+    return after.pending is not None or (after.id != before.id and bool(after.main.files))
+
+
 def _gains_files_or_rules(before: Study, after: Study) -> bool:
     def held(study: Study) -> tuple[object, ...]:
         opened = [each.id for each in study.rules if each.source == "file"]
         return study.files, study.test, study.releases, opened
 
-    return held(before) != held(after)
+    return before.id == after.id and held(before) != held(after)
 
 
 class Control(Protocol):
@@ -116,7 +120,7 @@ class Desk:
         with self.lock:
             before = self._as_shown()
             study = change(before)
-            if self.sitting.set_aside is not None and (study.id != before.id or study.pending):
+            if self.sitting.set_aside is not None and _brings_own_data(before, study):
                 # Other data belongs to the user's own work, with its limits and not the tour's.
                 self.end_tour()
                 study = change(before := self.study)
@@ -137,8 +141,6 @@ class Desk:
         self.become(history=self.sitting.own, set_aside=None)
 
     def step_to(self, step: Step) -> None:
-        if self.sitting.set_aside is not None and step.study.id != self.study.id:
-            self.end_tour()
         if self._stepped_back and step.line != self.history.present.line:
             # The study that is left is listed as it was last seen, beside what was undone.
             self.made.pop(self.history.present.line, None)
@@ -150,7 +152,12 @@ class Desk:
 
     def open(self, study: Study) -> None:
         """Shows a study from elsewhere. It replaces no saved one, even if it is a version of it."""
-        self.step_to(Step(usable(study), self.page))
+        self.show(Step(usable(study)))
+
+    def show(self, step: Step) -> None:
+        """Goes on with another of the user's own studies, also from the tour."""
+        self.end_tour()
+        self.step_to(replace(step, page=self.page))
 
     def back_to_file(self) -> None:
         """Shows the study file that Blend was started with, and any edits that it still lacks."""

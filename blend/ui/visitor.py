@@ -212,9 +212,7 @@ class Shelf:
         return entry.step.id == self._desk.history.present.id
 
     def reopen(self, entry: Recent) -> None:
-        self._desk.step_to(
-            replace(self.saved.reopen(self._visitor, entry.key), page=self._desk.page)
-        )
+        self._desk.show(self.saved.reopen(self._visitor, entry.key))
 
     def delete(self, entry: Recent) -> None:
         self._saver.finish()
