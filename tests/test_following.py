@@ -197,3 +197,21 @@ def test_a_correction_that_a_function_has_recorded_can_be_taken_back(path):
     blend.evaluate(study, study=path)
     study.correct("s0-30", "OK", "seen again").save(path)
     assert blend.Study.open(path).main.corrections == ()
+
+
+def test_apply_takes_no_labels_from_a_lot_that_a_tab_has_added(path):
+    guest, bad = tab(path, is_owner=False), source("bad as it is.csv")
+    does(guest, lambda study: later_lots.with_lot_sources(study, A, [bad], adding=False))
+    blend.apply(A, bad, study=path)
+    followed_file.catch_up(guest)
+    assert rule_verdict.signed(guest.study).verdict.status == "not met"
+
+
+def test_undo_leaves_a_return_to_an_earlier_rule_once_lots_are_watched_under_it(path):
+    desk = tab(path)
+    for rule in (A, B, A):
+        does(desk, partial(releases.with_release, rule=rule, name="r"))
+    blend.monitor(A, source("day0.csv"), study=path)
+    followed_file.catch_up(desk)
+    does(desk)
+    assert releases.is_released(blend.Study.open(path), A)

@@ -233,9 +233,14 @@ class OneStudy(RuleBasedStateMachine):
         own = self.tabs[tab]
         if files := sorted(own.desk.study.files, key=lambda file: file.name):
             file = files[place % len(files)]
-            remove = later_lots.without_lot if file.batch else production.without
             rest = {fact for fact in own.facts if fact[1] != file.name}
-            self.edit(tab, partial(remove, file_id=file.id), rest, at_once)
+
+            def removed(study):
+                for model in MODELS:
+                    study = production.without(study, rule_for(model), file.id)
+                return later_lots.without_lot(study, file.id)
+
+            self.edit(tab, removed, rest, at_once)
 
     @rule(tab=tabs, part=st.sampled_from(PARTS), at_once=st.booleans())
     def correct_on_the_page(self, tab, part, at_once):

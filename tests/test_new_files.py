@@ -400,6 +400,32 @@ def test_a_correction_does_not_pass_to_another_lot_whose_labels_come_late(togeth
     assert given(study, late, said={} if together else {late: "l.csv"}).data.n_ng == 60
 
 
+def lot(seed, factor=1):
+    table = line(seed).table()
+    return source(
+        f"lot{seed}.csv", table.assign(id=f"L{seed}" + table["id"], m1=factor * table["m1"])
+    )
+
+
+def test_one_lot_of_many_on_another_scale_takes_the_threshold_back():
+    study = given(START, *map(lot, range(4)))
+    study = one_model.with_threshold(one_model.with_threshold(study, "m0", 1.0), "m1", 9.0)
+    assert given(study, lot(2, 100)).edits.thresholds == {"m0": 1.0}
+
+
+def test_test_files_stay_in_question_until_all_are_replaced():
+    study = intake.with_test_sources(given(START, lot(0)), [lot(1), lot(2)])
+    study = intake.with_test_sources(given(study, lot(0, 100)), [lot(1, 100)])
+    assert study.test_batch.problem.message.code == "test.outdated"
+    assert intake.with_test_sources(study, [lot(1, 101), lot(2, 100)]).test_batch.problem is None
+
+
+def test_a_correction_that_fitted_no_part_returns_with_its_file():
+    study = given(START, source("s.csv", TABLE)).correct("p3", "excluded", "blurred")
+    study = given(study, source("s.csv", line(7, models=4).table().drop(columns="label")))
+    assert len(given(study, source("s.csv", TABLE)).data) == len(TABLE) - 1
+
+
 def test_a_test_file_is_in_question_once_the_scores_have_been_replaced(tmp_path):
     before = with_test_file()
     assert given(before, source("a.csv", TWO.round(3))).test_data is not None

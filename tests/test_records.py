@@ -1,5 +1,6 @@
 """Each rule and each file is one record, which is found by its id."""
 
+import shutil
 from functools import partial
 
 import numpy as np
@@ -54,7 +55,9 @@ def test_an_audit_of_a_rule_released_from_a_file_cannot_be_made_unseen(way):
     desk.edit(partial(production.with_sources, sources=[source("bad as it is.csv")]))
     (file,) = desk.study.files
     assert file.batch and file.watched
-    desk.undo() if way == "undo" else desk.edit(partial(production.without, file_id=file.id))
+    desk.undo() if way == "undo" else desk.edit(
+        partial(production.without, rule=A, file_id=file.id)
+    )
     desk.edit(partial(production.with_sources, sources=[source("good as it is.csv")]))
     found = production.monitoring(desk.study, A).verdict
     assert (found.escape.wrong, found.escape.confidence) == (0, 0.975)
@@ -97,6 +100,35 @@ def test_a_change_on_the_studys_own_file_counts_its_corrections(tmp_path):
     blend.evaluate(file, study=path)
     blend.Study.open(path).correct("s0-0", "excluded", "blurred").save(path)
     assert blend.change(A, B, file, study=path).data.n_ng == 19
+
+
+def test_removing_a_file_on_monitor_takes_back_only_what_it_added_there():
+    bad = source("bad as it is.csv")
+    study = later_lots.with_lot_sources(START, A, [bad], adding=False)
+    for rule in (A, B):
+        study = production.with_sources(releases.with_release(study, rule, "r"), [bad])
+    study = production.without(study, B, study.files[0].id)
+    assert (study.files[0].ledgers, len(study.files[0].watched)) == ((A.formula_hash,), 1)
+    assert production.without(study, A, study.files[0].id).has_lots_for(A)
+
+
+def test_an_unlabelled_copy_does_not_bring_a_removed_lot_back(tmp_path):
+    bad, path = source("bad as it is.csv"), tmp_path / "s.study"
+    START.save(path)
+    blend.verify(A, bad, study=path, max_escape=LIMIT)
+    study = blend.Study.open(path)
+    later_lots.without_lot(study, study.lots[0].id).save(path)
+    blend.apply(A, bad, study=path)
+    assert blend.verify(A, source("good as it is.csv"), study=path).verdict.tries.removed
+
+
+def test_a_command_drops_no_file_of_the_study_and_ignores_no_copys_work(run):
+    run("fit lot1.csv lot2.csv --combine stack --method sum --out r.json --study s.study")
+    assert "would be lost" in run("evaluate lot1.csv --study s.study")[2]
+    shutil.copy("s.study", "copy.study")
+    assert run("evaluate copy.study --goal f1 --study s.study")[0] == 0
+    run("evaluate copy.study --threshold 1 --study copy.study")
+    assert "another study" in run("apply r.json copy.study --out v.csv --study s.study")[2]
 
 
 def test_undo_forgets_no_seed_that_was_tried():

@@ -194,6 +194,14 @@ def test_a_study_that_was_reopened_and_read_otherwise_is_deleted_whole(saved):
     assert names(saved) == ["b.csv"] and not holds(saved, "secret")
 
 
+def test_one_of_two_versions_is_deleted_while_a_broken_upload_waits(saved):
+    first = Tab().load("a.csv")
+    Tab(like=first).move(1.0)
+    broken = [Source("b.xlsx", b"PK\3\4 is no workbook")]
+    first.move(2.0).edit(lambda study: intake.with_sources(study, broken, adding=False)).delete(0)
+    assert thresholds(saved) == [(1, 0)]
+
+
 def test_a_study_is_deleted_also_while_saving_is_off(saved):
     tab = Tab().load("secret.csv").load("b.csv", 1)
     tab.does(tab.shelf.switch, False).does(tab.shelf.reopen, tab.shelf.recent()[1]).move(1.0)

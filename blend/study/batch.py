@@ -178,6 +178,23 @@ class Batch:
             return self is other or _contents(other) <= _contents(self)
         return self.holds_the_same(other)
 
+    def changed_in_a_file_of(self, earlier: "Batch") -> set[str]:
+        """The scores that one file's new version gives other values. It may be one lot of many."""
+        if len(self.files) < 2:
+            return set()
+        old, found = {f.source.path: (f, t) for f, t in earlier.attempt.tables.items()}, set[str]()
+        for file, table in self.attempt.tables.items():
+            was, old_table = old.get(file.source.path, (file, table))
+            if was.source.content != file.source.content:
+                pair = likeness.of_tables(old_table, table, earlier.options)
+                both = pair.old.scores.keys() & pair.new.scores.keys()
+                found |= {name for name in both if not pair.keeps_values(name)}
+        return found
+
+    @property
+    def has_labels(self) -> bool:
+        return self.data is not None and self.data.ng is not None
+
     @property
     def name(self) -> str:
         if self.data is None and not self.files and self.doubt is not None:

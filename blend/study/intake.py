@@ -177,7 +177,9 @@ def with_test_sources(
         batch = replace(arrival, adding=True).placed()
     outdated = {*study.test.options.outdated}
     if outdated and batch.data is not None and earlier.data is not None:
-        outdated &= likeness.unchanged_columns(earlier.as_read, batch.as_read)
+        kept = (t for f, t in batch.attempt.tables.items() if arrivals.is_among(f, earlier.files))
+        in_old_files = {name for table in kept for name in table.columns}
+        outdated &= likeness.unchanged_columns(earlier.as_read, batch.as_read) | in_old_files
     if batch.data is not None and not arrivals.continues(earlier, batch):
         batch = batch.correcting(())
     return study.with_test(batch.with_outdated(outdated))

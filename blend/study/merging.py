@@ -74,10 +74,17 @@ def _with_corrections(batch: Batch, sides: Sequence[Batch]) -> Batch:
     return batch if corrections == batch.corrections else batch.correcting(corrections)
 
 
+def _lacks_labels_of(one: Batch | None, other: Batch | None) -> bool:
+    return one is not None and other is not None and other.has_labels and not one.has_labels
+
+
 def _file(base: DataFile, later: DataFile, earlier: DataFile) -> DataFile:
     """A lot that one side removed stays if the other has corrected it, or counts it for a rule."""
     if base in (later, earlier):
         return _one(base, later, earlier)
+    if later.commands > base.commands and _lacks_labels_of(later.batch, earlier.batch):
+        # `apply` reads no labels, which is no word against those of the other side.
+        later = replace(later, batch=earlier.batch)
     batches = base.batch, later.batch, earlier.batch
     if max(later.commands, earlier.commands) > base.commands:
         # The command found the file there already, and relies on it as if it had added it.
@@ -137,7 +144,7 @@ def _with_rules_in_use(study: Study, known: Iterable[StudyRule]) -> Study:
 
 def _releases(sides: Sequence[Study], files: Sequence[DataFile]) -> tuple[Release, ...]:
     """One that a side took back stays if the other has watched lots under it."""
-    _, later, earlier = sides
+    base, later, earlier = sides
     found = _by_key(lambda each: each.id, (side.releases for side in sides))
     every = {each.id: each for each in (*earlier.releases, *later.releases)}.values()
     if len(found) == len(every):
@@ -145,7 +152,10 @@ def _releases(sides: Sequence[Study], files: Sequence[DataFile]) -> tuple[Releas
     as_run = {each.id: each.rule.as_run for each in (*earlier.rules, *later.rules)}
     watched = {each.rule for file in files for each in file.watched}
     in_use = watched - {as_run[each.rule_id] for each in found}
-    return tuple(each for each in every if each in found or as_run[each.rule_id] in in_use)
+    kept = [each for each in every if each in found or as_run[each.rule_id] in in_use]
+    new = {each.rule for file in {*later.files} - {*base.files} for each in file.watched}
+    on_the_line = [last for last in later.releases[-1:] if as_run[last.rule_id] in new]
+    return tuple(each for each in every if each in kept or each in on_the_line)
 
 
 def merged(base: Study, later: Study, earlier: Study) -> Study:

@@ -30,6 +30,8 @@ def followed(
         return tuple(c if c.part.startswith(_LOST) else _lost(c) for c in corrections)
     if new.ng is None:
         return tuple(corrections)
+    corrections = [_found_again(each, new) for each in corrections]
+    names = {each.part for each in corrections}
     serials = _serials(new, names)
     targets: dict[int, int | None] = {}
     if old is not None and old.ng is not None:
@@ -68,6 +70,15 @@ def _moved(correction: Correction, data: Dataset, row: int) -> Correction:
     moved = structs.replace(correction, part=str(data.ids[row]), score=score)
     rows = matches(data, [moved], data.labels)[1]
     return moved if row in rows or not len(rows) else _lost(moved)
+
+
+def _found_again(correction: Correction, data: Dataset) -> Correction:
+    """One that was lost gets its part back if that has its name and its very score again."""
+    if not correction.part.startswith(_LOST):
+        return correction
+    plain = structs.replace(correction, part=correction.part.removeprefix(_LOST))
+    rows = matches(data, [plain], data.labels)[1]
+    return plain if _is_told_by_score(plain, data, rows) else correction
 
 
 def _lost(correction: Correction) -> Correction:

@@ -128,7 +128,9 @@ def _with_figures(study: Study, rule: Rule, new: Arrival) -> Study:
             break
     same = (each for each in study.files if each.sha256 == batch.sha256)
     file = next(same, None) or study.new_file(batch.name, batch.sha256, batch.size)
-    figures = Watched(rule.as_run, number, new.lots)
+    was_audit = any(old.is_audit for each, old in earlier if each.id == file.id)
+    joins_ledger = new.audit is not None and rule.formula_hash not in file.ledgers
+    figures = Watched(rule.as_run, number, new.lots, was_audit or joins_ledger)
     return study.with_file(replace(file, watched=(*file.watched, figures)))
 
 
@@ -187,10 +189,16 @@ def with_sources(study: Study, sources: Sequence[Source]) -> Study:
     return adding(study, rule, arrivals(rule, study, files, Options())).study
 
 
-def without(study: Study, file_id: str) -> Study:
-    """The file goes with its figures, and with its audit if it has labels."""
-    files = tuple(each for each in study.files if each.id != file_id)
-    return later_lots.remembering_tries(replace(study, files=files), study)
+def without(study: Study, rule: Rule, file_id: str) -> Study:
+    """Takes back what the file added as this rule's production: its figures, and its audit."""
+    for file, own in watched_for(study, rule):
+        if file.id == file_id:
+            rest = replace(file, watched=tuple(each for each in file.watched if each is not own))
+            if own.is_audit:
+                ledgers = tuple(each for each in file.ledgers if each != rule.formula_hash)
+                rest = replace(rest, ledgers=ledgers, batch=file.batch if ledgers else None)
+            return later_lots.remembering_tries(study.with_file(rest), study)
+    return study
 
 
 def _limits(study: Study, rule: Rule) -> Spec | None:

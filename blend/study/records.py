@@ -80,6 +80,8 @@ class Watched(Stored, frozen=True):
     number: int
     """The order in which the files came."""
     lots: tuple[LotFigures, ...]
+    is_audit: bool = False
+    """It came into the rule's ledger as production, and so leaves that with its figures."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -61,8 +61,12 @@ def recorded(record: Record, given: Study | None = None) -> Study | None:
     """What the record holds, with any changes that Python has made to it in `given`."""
     if record is None:
         return None
-    changed = given and record.with_changes_of(given)
-    return changed or record.study
+    if given is None or (changed := record.with_changes_of(given)) is None:
+        is_copy = given is not None and record.study is not None and given.id == record.study.id
+        if given is not None and is_copy and not record.has_passed_through(given):
+            raise InputError("study.another", path=record.path)
+        return record.study
+    return changed
 
 
 def keep(record: Record, study: Study | None) -> None:
@@ -173,8 +177,9 @@ def study_of(data: Data, record: Record = None, *, keep: bool = False, **given: 
 
     With a record, or with `keep`, the files' contents are held in the study.
     """
-    before, data = recorded(record, data if isinstance(data, Study) else None), _tabled(data)
-    if (study := _as_study(data)) is None:
+    study = _as_study(data := _tabled(data))
+    before = recorded(record, study)
+    if study is None:
         assert not isinstance(data, Study)
         if isinstance(data, Dataset):
             study = Study.of(data)
@@ -210,7 +215,11 @@ def _of_files(
         batch = Batch.read(files, Options().updated(**given))
         if Batch(batch.data).holds_the_same(main):
             return before
-    if known.keys().isdisjoint(file.source.content for file in files):
+    contents, names = {f.source.content for f in files}, {f.source.name for f in files}
+    left_out = any(
+        f.source.content not in contents and f.source.name not in names for f in main.files
+    )
+    if left_out or known.keys().isdisjoint(contents):
         raise InputError("study.other_data", path=record and record.path, name=before.data.name)
     # A study stores short paths, whereas options and models' names go by those that are given.
     held = {file: known[file.source.content] for file in files if file.source.content in known}

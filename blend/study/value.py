@@ -259,7 +259,7 @@ class Study:
         before = self.main
         if before.files == main.files and before.options.decimal == main.options.decimal:
             return self.data.inputs.keys() & main.parts.inputs.keys()
-        return unchanged_columns(before.as_read, main.as_read)
+        return unchanged_columns(before.as_read, main.as_read) - main.changed_in_a_file_of(before)
 
     def _without_values_on(self, columns: set[str]) -> "Study":
         """Without what was set by hand in the units that these columns had."""

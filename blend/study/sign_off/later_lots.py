@@ -71,7 +71,7 @@ def with_lot(study: Study, rule: Rule, batch: Batch) -> Study:
         watched = (f for f in study.files if f.batch is None and f.sha256 == batch.sha256)
         file = next(watched, None) or study.new_file(batch.name, batch.sha256, batch.size)
         file = replace(file, number=1 + max((each.number for each in study.lots), default=0))
-    elif _has_labels(file.lot) and not (_has_labels(batch) and _is_read_as_told(batch, rule)):
+    elif file.lot.has_labels and not (batch.has_labels and _is_read_as_told(batch, rule)):
         # Neither `apply`, which reads no labels, nor a nightly run may undo how the lot was read.
         batch = file.lot
     return add_lot_to_ledger(study.with_file(_holding(file, batch)), rule, file.id)
@@ -86,10 +86,6 @@ def _is_read_as_told(batch: Batch, rule: Rule) -> bool:
         or any(f.holds != "any" or f.encoding or f.sheet for f in batch.files)
         or not batch.files
     )
-
-
-def _has_labels(batch: Batch) -> bool:
-    return batch.data is not None and batch.data.ng is not None
 
 
 def _holding(file: DataFile, batch: Batch) -> DataFile:
@@ -139,7 +135,9 @@ def _removed(study: Study, before: Study) -> Iterator[RemovedLot]:
     now = {each.id: each for each in study.lots}
     for file in before.lots:
         still = now.get(file.id)
-        kept = still.ledgers if still and still.lot.has_files_of(file.lot) else ()
+        is_there = still and still.lot.has_files_of(file.lot)
+        lost_labels = still and still.lot.data and file.lot.has_labels and not still.lot.has_labels
+        kept = still.ledgers if still and is_there and not lost_labels else ()
         for formula in (each for each in file.ledgers if each not in kept):
             if (tally := _worst_tally(before, file.lot, formula)) is not None:
                 yield RemovedLot(formula, file.lot.sha256, tally)

@@ -72,7 +72,8 @@ def _tries(study: Study, ledger: Ledger, spec: Spec) -> Tries:
     """With the other rules that were tried on its lots first, and the lots that were taken out."""
     formula, tries = ledger.rule.formula_hash, ledger.tries
     mine = [lot for lot in study.lots if formula in lot.ledgers]
-    marks, keys = {file.lot.sha256 for file in mine}, {line.key for line in ledger.lines}
+    marks = {file.lot.sha256 for file in mine if file.lot.has_labels}
+    keys = {line.key for line in ledger.lines}
     rules = {other for lot in mine for other in lot.ledgers[: lot.ledgers.index(formula)]}
     for mark in marks & {each.lot for each in study.removed_lots}:
         # A lot that is back was tried for these formulas, in this order, before it went.

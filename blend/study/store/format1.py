@@ -172,7 +172,10 @@ class Reader:
             day = msgspec.json.decode(self._members.record(member), type=_Watched)
             same = ids[day.sha256]
             file = files[same[0]] if same else new_file(day.name, day.sha256, day.size)
-            figures = (*file.watched, Watched(day.rule, number, day.lots))
+            figures = (
+                *file.watched,
+                Watched(day.rule, number, day.lots, day.rule.partition(" ")[0] in file.ledgers),
+            )
             files[file.id] = replace(file, watched=figures)
         return replace(study, files=tuple(files.values()))
 

@@ -144,6 +144,7 @@ class _Home:
         if own.study not in {step.study for step in others}:
             lines |= stored
         gone = {s.id for s in (*alike, *(s for s in steps if s.has_pending)) if s.root in holders}
+        gone |= {step.id for step in steps if _settled(step.id) == own.id}
         # A line that two tabs took different ways goes on in another entry.
         gone = (gone | lines) - {name for step in others for name in (step.id, step.line)}
         for each in gone:

@@ -171,6 +171,8 @@ class Editing:
     def with_changes_of(self, study: Study) -> Study | None:
         """The file's study with what has been done to this one since it was read from it."""
         base = study.last_seen.get(str(self._target))
+        if self.study is None:
+            self._merged_in = study
         if base is None or self.study is None:
             return None
         name = member_name(base)
@@ -178,6 +180,11 @@ class Editing:
             raise InputError("study.replaced", path=self.path)
         self._merged_in = study
         return merged(base, study, self.study)
+
+    def has_passed_through(self, study: Study) -> bool:
+        """Whether that is an unchanged copy of the file, as it is or as it once was."""
+        copies = (member_name(each) for each in study.last_seen.values() if each == study)
+        return not self._states().isdisjoint(copies)
 
     def note_saved(self, study: Study) -> None:
         """From here on, only later changes to this study count as its own."""
@@ -189,7 +196,7 @@ class Editing:
         """Makes this the file's study. After a kill or a full disk, the file is as it was."""
         if study != self.study:
             self._write(study, grew_from_it)
-        if self._merged_in is not None:
+        if self._merged_in is not None and self._merged_in.id == study.id:
             self.note_saved(self._merged_in)
 
     def _write(self, study: Study, grew_from_it: bool) -> None:

@@ -73,14 +73,14 @@ def show(study: Study, rule: Rule) -> None:
     for said in changes[_SAID_OPEN:][:20]:
         say(said, "note")
     table(watching.lots(result).iloc[::-1], height=250 if len(result.lots) > 6 else "content")
-    _removal([file for file, _ in files])
+    _removal(rule, [file for file, _ in files])
 
 
-def _removal(files: Sequence[DataFile]) -> None:
+def _removal(rule: Rule, files: Sequence[DataFile]) -> None:
     titles = {each.id: retold(each.name) for each in files}
     shown, changed = controls.viewed("watched file", "")
     shown = shown if shown in titles else files[-1].id
     with row():
         controls.select("monitor.file", titles, shown, changed, 50, width=340)
-        remove = controls.does(partial(production.without, file_id=shown))
+        remove = controls.does(partial(production.without, rule=rule, file_id=shown))
         controls.button(f"unwatch {shown}", text("files.remove"), remove)
