@@ -47,13 +47,13 @@ def on_screen(browser, path, *options):
 def study_file(path):
     saved = path.with_suffix(".study")
     blend.evaluate(path, study=saved)
-    study = blend.Study.open(saved)
+    study, copy = blend.Study.open(saved), path.with_name("copy.study")
     return {
         "CSV, MB": path.stat().st_size / 1e6,
         "study, MB": saved.stat().st_size / 1e6,
         "load the CSV, s": timed(lambda: blend.load(path))[0],
         "open, s": timed(lambda: blend.Study.open(saved))[0],
-        "save, s": timed(lambda: study.save(saved))[0],
+        "save, s": timed(lambda: (copy.unlink(missing_ok=True), study.save(copy)))[0],
     }
 
 
