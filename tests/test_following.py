@@ -215,3 +215,14 @@ def test_undo_leaves_a_return_to_an_earlier_rule_once_lots_are_watched_under_it(
     followed_file.catch_up(desk)
     does(desk)
     assert releases.is_released(blend.Study.open(path), A)
+
+
+def test_undo_leaves_a_colleagues_audit_of_the_same_file(path):
+    mine, theirs, bad = tab(path), tab(path), source("bad as it is.csv")
+    does(theirs, partial(releases.with_release, rule=A, name="a"))
+    does(mine, lambda study: later_lots.with_lot_sources(study, A, [bad], adding=False))
+    followed_file.catch_up(theirs)
+    does(theirs, partial(production.with_sources, sources=[bad]))
+    followed_file.catch_up(mine)
+    does(mine)
+    assert production.monitoring(blend.Study.open(path), A).broken

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 import pytest
 from made import saved
-from test_laws import CONTENTS, LIMIT, TRIAL, rule_for, source
+from test_laws import CONTENTS, LIMIT, TRIAL, rule_for, source, table
 
 import blend
 from blend.reading.source import Source
@@ -71,11 +71,11 @@ def test_two_ng_parts_that_come_again_with_their_names_and_scores_count_once(tmp
 
 @pytest.mark.parametrize("again", ["verify", "monitor"])
 def test_a_nightly_run_leaves_a_lot_as_it_was_told_to_be_read(run, tmp_path, again):
-    table = CONTENTS["bad as it is.csv"]
+    lot = CONTENTS["bad as it is.csv"]
     saved(
         tmp_path,
         "r.csv",
-        table.assign(recheck=table["label"], label=np.where(table["camera"] > 4, "NG", "OK")),
+        lot.assign(recheck=lot["label"], label=np.where(lot["camera"] > 4, "NG", "OK")),
     )
     A.save("a.json")
     run("evaluate lot1.csv --study s.study")
@@ -131,6 +131,22 @@ def test_a_command_drops_no_file_of_the_study_and_ignores_no_copys_work(run):
     assert "another study" in run("apply r.json copy.study --out v.csv --study s.study")[2]
 
 
+def test_a_saved_rules_bad_lot_counts_where_its_parts_are_not_at_hand(tmp_path):
+    START.save(path := tmp_path / "s.study")
+    for lot in (table(5, 30, 400), CONTENTS["bad as it is.csv"]):
+        carried = blend.verify(A, lot, study=path, max_escape=LIMIT).rule
+    assert any(carried.proof.doubts)
+    START.save(other := tmp_path / "other.study")
+    found = blend.verify(carried, table(4, 30, 40), study=other).verdict
+    assert found.escape.wrong == 12 and found.status != "met"
+
+
+def test_a_file_that_cannot_join_a_counted_lot_is_refused():
+    study = later_lots.with_lot_sources(START, A, [source("bad as it is.csv")], adding=False)
+    with pytest.raises(blend.InputError, match="stays as it was"):
+        later_lots.with_lot_sources(study, A, [Source("b.xlsx", b"PK\3\4 cut")], adding=True)
+
+
 def test_undo_forgets_no_seed_that_was_tried():
     desk = Desk()
     desk.open(blend.Study.of(blend.example("line")).choosing(recipe=rule_choice.Recipe("sum")))
@@ -175,8 +191,8 @@ def test_a_lot_is_removed_with_its_worst_counts_at_the_thresholds_that_were_seen
     study = rule_verdict.signed(study).with_thresholds(study, [0.5])
     study = later_lots.with_lot_sources(study, A, [source("bad as it is.csv")], adding=False)
     (removed,) = later_lots.without_lot(study, study.lots[0].id).removed_lots
-    table = CONTENTS["bad as it is.csv"]
-    overkill = (table["camera"][table["label"] == "OK"] >= 0.5).sum()
+    lot = CONTENTS["bad as it is.csv"]
+    overkill = (lot["camera"][lot["label"] == "OK"] >= 0.5).sum()
     assert (removed.tally.counts.fn, removed.tally.counts.fp) == (12, overkill) and overkill
 
 

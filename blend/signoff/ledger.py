@@ -79,7 +79,10 @@ class Ledger:
         if all(line.key in at_hand for line in lines[first:]):
             lines, known = lines[:first], known[:1]
         if any(proof.doubts):
-            lines = [_without_counts(line) if isinstance(line, Tally) else line for line in lines]
+            lines = [
+                _only_what_tells_against(line, rule.spec) if isinstance(line, Tally) else line
+                for line in lines
+            ]
         return cls(rule, tuple(lines), Known((*known, *whole)), proof.tries, proof.set_aside)
 
     @property
@@ -310,6 +313,15 @@ class Ledger:
                 line = Entry.own(self.rule.formula, as_read, self.set_aside)
             ledger = replace(ledger, lines=(*ledger.lines, line))
         return ledger
+
+
+def _only_what_tells_against(tally: Tally, spec: Spec | None) -> Tally:
+    """Counts under a doubt prove nothing. Those that are over a limit still speak against it."""
+    most_escape, most_overkill = (1 if r is None else r for r in (spec or Spec()).rates)
+    ng_within = (tally.counts.escape_rate or 0) <= most_escape
+    return _without_counts(
+        tally, ng=ng_within, ok=(tally.counts.overkill_rate or 0) <= most_overkill
+    )
 
 
 def _without_counts(tally: Tally, *, ng: bool = True, ok: bool = True) -> Tally:

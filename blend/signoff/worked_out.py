@@ -21,7 +21,7 @@ from blend.version import __version__
 
 Value = TypeVar("Value")
 
-ALGORITHM = 2
+ALGORITHM = 3
 """Raise it with any change in how parts are recognised, thresholds placed or lots weighed."""
 
 

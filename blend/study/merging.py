@@ -86,8 +86,9 @@ def _file(base: DataFile, later: DataFile, earlier: DataFile) -> DataFile:
         # `apply` reads no labels, which is no word against those of the other side.
         later = replace(later, batch=earlier.batch)
     batches = base.batch, later.batch, earlier.batch
-    if max(later.commands, earlier.commands) > base.commands:
-        # The command found the file there already, and relies on it as if it had added it.
+    is_newly_watched = base.batch is not None and len(later.watched) > len(base.watched)
+    if is_newly_watched or max(later.commands, earlier.commands) > base.commands:
+        # A command or Monitor found the file there already, and relies on it as if it had added it.
         base = replace(base, batch=None, ledgers=(), watched=())
     sides = base, later, earlier
     ledgers = _by_key(str, (side.ledgers for side in sides))

@@ -110,6 +110,8 @@ def with_lot_sources(study: Study, rule: Rule, sources: Sequence[Source], *, add
     last = file.lot.under(layout(rule, study)) if file else Batch()
     options = layout(rule, study).imposed_on(last.options)
     batch = last.changed(intake.extended(last.files, sources), options)
+    if last.has_labels and batch.problem is not None:
+        raise InputError("lot.stays", name=last.name, problem=batch.problem.message)
     return with_lot(with_changed_lot(study, file.id, batch) if file else study, rule, batch)
 
 
@@ -136,7 +138,7 @@ def _removed(study: Study, before: Study) -> Iterator[RemovedLot]:
     for file in before.lots:
         still = now.get(file.id)
         is_there = still and still.lot.has_files_of(file.lot)
-        lost_labels = still and still.lot.data and file.lot.has_labels and not still.lot.has_labels
+        lost_labels = still and file.lot.has_labels and not still.lot.has_labels
         kept = still.ledgers if still and is_there and not lost_labels else ()
         for formula in (each for each in file.ledgers if each not in kept):
             if (tally := _worst_tally(before, file.lot, formula)) is not None:
