@@ -147,6 +147,15 @@ def test_a_file_that_cannot_join_a_counted_lot_is_refused():
         later_lots.with_lot_sources(study, A, [Source("b.xlsx", b"PK\3\4 cut")], adding=True)
 
 
+def test_a_lot_that_cannot_be_read_yet_is_named_by_the_commands_too(tmp_path):
+    files, path = [source("bad as it is.csv"), Source("e.csv", b"")], tmp_path / "s.study"
+    later_lots.with_lot_sources(START, A, files, adding=False).save(path)
+    found = blend.verify(A, source("good as it is.csv"), study=path)
+    assert "bad as it is.csv" in found.summary()["basis"]
+    (finding,) = blend.monitor(A, source("day0.csv"), study=path).findings
+    assert "bad as it is.csv" in finding.text
+
+
 def test_undo_forgets_no_seed_that_was_tried():
     desk = Desk()
     desk.open(blend.Study.of(blend.example("line")).choosing(recipe=rule_choice.Recipe("sum")))

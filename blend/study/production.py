@@ -234,6 +234,7 @@ def monitoring(study: Study, rule: Rule, added: Added | None = None) -> Monitori
         else frozenset([lots[-1].name])
     )
     verdict, findings = _audit_verdict(study, rule)
+    findings += [Finding("lot_waits", said) for said in later_lots.waiting(study, rule)]
     findings += added.findings if added else ()
     if rule.origin is None or (rule.features and not rule.origin.profiles):
         findings.append(Finding("unwatched", Message("monitor.unwatched")))

@@ -217,7 +217,8 @@ def verify(
     if study is not None and (lot.recorded or study.has_lots_for(rule)):
         held = rule_account.account(study, rule, spec)
         if (found := verification_of(held.judged(spec, "saved"))) is not None:
-            return study, found
+            verdict = found.verdict.because(*later_lots.waiting(study, rule))
+            return study, replace(found, verdict=verdict)
         return study, verifying.verify(rule, lot.batch.parts, spec, own=True)
     return study, verifying.verify(rule, lot.batch.parts, spec, own=own)
 

@@ -16,6 +16,7 @@ from blend.study.batch import Batch, Layout
 from blend.study.choices import Options, Rule, Source
 from blend.study.records import DataFile, RemovedLot
 from blend.study.value import Study
+from blend.text import Message
 
 
 def layout(rule: Rule, study: Study | None = None) -> Layout:
@@ -53,6 +54,14 @@ def lots(study: Study, rule: Rule) -> list[Batch]:
     """The study's lots, read as the rule reads them."""
     own = layout(rule, study)
     return [each.lot.under(own) for each in study.lots]
+
+
+def waiting(study: Study, rule: Rule) -> list[Message]:
+    """A remark on the rule's lots that cannot be read yet, and that a verdict thus lacks."""
+    formula = rule.formula_hash
+    own = (each.lot for each in study.lots if formula in each.ledgers and each.lot.data is None)
+    names = [file.source.name for lot in own for file in lot.files]
+    return [Message("sign.lot_waits", files=names)] if names else []
 
 
 def _file(study: Study, file_id: str) -> DataFile | None:
