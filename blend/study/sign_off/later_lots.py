@@ -58,9 +58,9 @@ def lots(study: Study, rule: Rule) -> list[Batch]:
 
 def waiting(study: Study, rule: Rule) -> list[Message]:
     """A remark on the rule's lots that cannot be read yet, and that a verdict thus lacks."""
-    formula = rule.formula_hash
-    own = (each.lot for each in study.lots if formula in each.ledgers and each.lot.data is None)
-    names = [file.source.name for lot in own for file in lot.files]
+    formula, own = rule.formula_hash, layout(rule, study)
+    read = (each.lot.under(own) for each in study.lots if formula in each.ledgers)
+    names = [file.source.name for lot in read if lot.data is None for file in lot.files]
     return [Message("sign.lot_waits", files=names)] if names else []
 
 

@@ -68,10 +68,7 @@ class Signed:
         ]
         if turned:
             found.append(Message("sign.other_direction", models=turned))
-        lots = later_lots.lots(self.study, self.rule)
-        if waiting := [lot.files[0].source.name for lot in lots if lot.problem and lot.files]:
-            found.append(Message("sign.lot_waits", files=waiting))
-        return found
+        return found + later_lots.waiting(self.study, self.rule)
 
     def judged(self, found: Verification) -> Judged:
         rule = self.rule
